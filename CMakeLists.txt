@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.30)
+project(orrery VERSION 0.1.0 LANGUAGES CXX)
+
+option(ORRERY_TESTS "Build the tests" OFF)
+set(ORRERY_PREFIX "${CMAKE_PREFIX_PATH}" CACHE PATH "Environment with the programs that orrery starts")
+
+set(CMAKE_CXX_STANDARD 23)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+set(CMAKE_BUILD_RPATH ${ORRERY_PREFIX}/lib)
+# Designated initializers may leave fields at their defaults.
+add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+
+find_package(Boost CONFIG REQUIRED COMPONENTS json)
+find_package(fmt REQUIRED)
+
+# orrery_library(NAME [PUBLIC target...] [PRIVATE target...]): the sources under this folder.
+function(orrery_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+  add_library(orrery_${name} STATIC ${sources})
+  add_library(orrery::${name} ALIAS orrery_${name})
+  set_property(GLOBAL APPEND PROPERTY orrery_libraries orrery::${name})
+  target_include_directories(orrery_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
+  target_link_libraries(orrery_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+endfunction()
+
+# A folder includes only folders listed before it.
+foreach(folder base units questions grading store models episode policies evaluation cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
+    add_subdirectory(src/${folder})
+  endif()
+endforeach()
+
+if(ORRERY_TESTS)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,10 @@
+# What scripts/test adds to environment.yml.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - gtest=1.18
+  - numpy=2
+  - pillow
+  - pytest
+  - pytest-xdist

@@ -1,0 +1,28 @@
+# What building and running `orrery` needs. scripts/run installs it into build/env.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - cxx-compiler=2.0
+  - gxx=15.3
+  - binutils
+  - cmake=4.4
+  - ninja=1.13
+  - ccache=4.14
+  - mold=2.40
+  - pkg-config
+  - cli11=2.7
+  - fmt=12.1
+  - libboost-devel=1.86
+  - libcurl=8.23
+  - libjpeg-turbo=3
+  - libpng=1.6
+  - libsqlite=3.54
+  - openssl=3
+  - simdutf=8.2
+  - tomlplusplus=3.3
+  - zlib=1.3
+  # Programs that orrery starts.
+  - huggingface_hub=1.32
+  - libvips=8.18
+  - llama.cpp=9222=cpu*

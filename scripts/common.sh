@@ -1,0 +1,92 @@
+# Sourced by the other scripts: installs packages into build/env and builds CMake targets.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
+prefix=$root/build/env
+
+say() { printf 'orrery: %s\n' "$*" >&2; }
+
+die() {
+  say "$*"
+  exit 1
+}
+
+download() {
+  if command -v curl >/dev/null; then
+    curl --fail --silent --show-error --location --output "$2" "$1"
+  else
+    wget --quiet --output-document "$2" "$1"
+  fi || die "could not download $1. Put micromamba, mamba or conda on PATH and run this again."
+}
+
+fetch_micromamba() {
+  local target=$1 platform=linux-64 expected actual
+  [[ $(uname -m) == x86_64 ]] || platform=linux-$(uname -m)
+  local releases=${MICROMAMBA_RELEASES:-https://github.com/mamba-org/micromamba-releases/releases}
+  local url=$releases/latest/download/micromamba-$platform
+  say "no micromamba, mamba or conda on PATH; downloading $url"
+  download "$url" "$target.part"
+  download "$url.sha256" "$target.sha256"
+  read -r expected _ <"$target.sha256" || true
+  read -r actual _ < <(sha256sum "$target.part")
+  if [[ $actual != "$expected" ]]; then
+    rm -f "$target.part"
+    die "$url does not match its published checksum, so it was not run."
+  fi
+  chmod +x "$target.part"
+  mv "$target.part" "$target"
+}
+
+package_manager() {
+  local name own=$root/build/micromamba
+  for name in micromamba mamba conda; do
+    command -v "$name" && return
+  done
+  [[ -x $own ]] || fetch_micromamba "$own"
+  echo "$own"
+}
+
+# Waits until no other script is installing or building in this checkout.
+lock_build_folder() {
+  mkdir -p "$root/build"
+  exec 9>"$root/build/lock"
+  flock 9
+}
+
+unlock_build_folder() { exec 9>&-; }
+
+# install_packages FILE...: installs the environment files, unless build/env already holds them.
+install_packages() {
+  local file manager packages stale=false verb=install
+  for file in "$@"; do
+    cmp -s "$root/$file" "$prefix/$file" || stale=true
+  done
+  $stale || return 0
+  manager=$(package_manager) || exit 1
+  mapfile -t packages < <(cd "$root" && sed -sn '/^dependencies:/,$s/^  - //p' "$@")
+  [[ -d $prefix/conda-meta ]] || verb=create
+  say "installing the packages of $* from conda-forge into $prefix"
+  "$manager" "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge \
+    "${packages[@]}" >&2 </dev/null || die "the packages could not be installed."
+  (cd "$root" && cp "$@" "$prefix")
+}
+
+# configure PRESET [CMAKE_ARGUMENT...]
+configure() {
+  local preset=$1 log=$root/build/configure.log
+  shift
+  say "configuring the $preset build"
+  (cd "$root" && PATH=$prefix/bin:$PATH cmake --preset "$preset" "$@") >"$log" 2>&1 || {
+    cat "$log" >&2
+    exit 1
+  }
+}
+
+# build PRESET TARGET: silent when there is nothing to do.
+build() {
+  local folder=$root/build/$1
+  [[ -f $folder/build.ninja ]] || configure "$1"
+  PATH=$prefix/bin:$PATH ninja -C "$folder" -j "$(nproc)" "$2" </dev/null 2>&1 |
+    sed -uE '/^ninja: (Entering directory|no work to do)|Re-checking globbed/d' >&2 ||
+    die "the build failed."
+}

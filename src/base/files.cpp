@@ -1,0 +1,87 @@
+#include "base/files.hpp"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "base/text.hpp"
+
+namespace orrery {
+
+Descriptor::~Descriptor() {
+  if (descriptor_ >= 0) close(descriptor_);
+}
+
+std::string system_error_text() { return std::generic_category().message(errno); }
+
+std::string read_all(int descriptor, std::string_view place, std::size_t max_bytes) {
+  struct stat status{};
+  fstat(descriptor, &status);
+  std::string bytes;
+  std::size_t filled = 0;
+  // One byte more than a plain file's size finds its end without growing.
+  for (std::size_t known = status.st_size; known <= max_bytes; known = std::max(known, filled)) {
+    if (filled == bytes.size()) bytes.resize(std::max(known + 1, 2 * filled));
+    const auto count = read(descriptor, bytes.data() + filled, bytes.size() - filled);
+    if (count < 0) throw bad_input("cannot read {}: {}", place, system_error_text());
+    if (count == 0) {
+      bytes.resize(filled);
+      return bytes;
+    }
+    filled += count;
+  }
+  throw bad_input("{} is over the limit of {} MiB", place, max_bytes >> 20);
+}
+
+std::string read_file(const Path& path, std::size_t max_bytes) {
+  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (file.get() < 0) throw bad_input("cannot read {}: {}", path.string(), system_error_text());
+  return read_all(file.get(), path.string(), max_bytes);
+}
+
+std::string read_text(const Path& path, std::size_t max_bytes) {
+  return decode_text(read_file(path, max_bytes), path.string());
+}
+
+void write_all(int descriptor, std::string_view bytes, std::string_view place) {
+  while (!bytes.empty()) {
+    const auto count = write(descriptor, bytes.data(), bytes.size());
+    if (count < 0) throw failed("cannot write {}: {}", place, system_error_text());
+    bytes.remove_prefix(count);
+  }
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  const Path draft = fmt::format("{}.{}.part", path.string(), random_token().substr(0, 8));
+  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
+  if (file.get() < 0) throw bad_input("cannot write {}: {}", path.string(), system_error_text());
+  try {
+    write_all(file.get(), bytes, path.string());
+    if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
+      throw failed("cannot write {}: {}", path.string(), system_error_text());
+    }
+  } catch (const Error&) {
+    unlink(draft.c_str());
+    throw;
+  }
+}
+
+TemporaryFolder::TemporaryFolder(const Path& parent) {
+  std::string name = parent / "orrery-XXXXXX";
+  if (!mkdtemp(name.data())) {
+    throw failed("cannot make a folder in {}: {}", parent.string(), system_error_text());
+  }
+  path_ = name;
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  std::filesystem::remove_all(path_, ignored);
+}
+
+}  // namespace orrery

@@ -1,0 +1,100 @@
+#include "base/json.hpp"
+
+#include <fmt/format.h>
+
+#include <boost/json/parse.hpp>
+#include <boost/json/serialize.hpp>
+#include <cmath>
+
+namespace orrery {
+namespace {
+
+// Boost.JSON would write 0.05 as 5E-2, which people and models both read badly.
+void append_json(const Json& value, std::string& out) {
+  const char* separator = "";
+  if (const auto* object = value.if_object()) {
+    out += '{';
+    for (const auto& [key, member] : *object) {
+      out.append(std::exchange(separator, ",")).append(boost::json::serialize(key)) += ':';
+      append_json(member, out);
+    }
+    out += '}';
+  } else if (const auto* array = value.if_array()) {
+    out += '[';
+    for (const auto& element : *array) {
+      out += std::exchange(separator, ",");
+      append_json(element, out);
+    }
+    out += ']';
+  } else if (const auto* number = value.if_double()) {
+    out += std::isfinite(*number) ? fmt::to_string(*number) : "null";
+  } else {
+    out += boost::json::serialize(value);
+  }
+}
+
+}  // namespace
+
+std::expected<Json, std::string> parse_json(std::string_view text) {
+  boost::json::parse_options options;
+  options.max_depth = 64;
+  options.numbers = boost::json::number_precision::precise;
+  boost::system::error_code error;
+  Json value = boost::json::parse(text, error, {}, options);
+  if (error) return std::unexpected(error.message());
+  return value;
+}
+
+std::string dump_json(const Json& value) {
+  std::string out;
+  append_json(value, out);
+  return out;
+}
+
+const Json& json_at(const Json& value, std::string_view pointer) {
+  static const Json missing;
+  boost::system::error_code error;
+  const Json* found = value.find_pointer(pointer, error);
+  return found ? *found : missing;
+}
+
+std::string_view text_at(const Json& value, std::string_view pointer) {
+  const auto* found = json_at(value, pointer).if_string();
+  return found ? std::string_view(*found) : "";
+}
+
+const JsonArray& array_at(const Json& value, std::string_view pointer) {
+  static const JsonArray missing;
+  const auto* found = json_at(value, pointer).if_array();
+  return found ? *found : missing;
+}
+
+const JsonObject& object_at(const Json& value, std::string_view pointer) {
+  static const JsonObject missing;
+  const auto* found = json_at(value, pointer).if_object();
+  return found ? *found : missing;
+}
+
+std::optional<double> number_at(const Json& value, std::string_view pointer) {
+  const Json& found = json_at(value, pointer);
+  if (!found.is_number()) return std::nullopt;
+  return found.to_number<double>();
+}
+
+std::int64_t integer_at(const Json& value, std::string_view pointer) {
+  boost::system::error_code error;
+  const auto number = json_at(value, pointer).to_number<std::int64_t>(error);
+  return error ? 0 : number;
+}
+
+bool flag_at(const Json& value, std::string_view pointer) {
+  const bool* found = json_at(value, pointer).if_bool();
+  return found && *found;
+}
+
+std::string as_text(const Json& value) {
+  if (value.is_null()) return "";
+  return value.is_string() ? std::string(value.get_string()) : dump_json(value);
+}
+
+}  // namespace orrery

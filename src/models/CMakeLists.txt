@@ -1,0 +1,1 @@
+orrery_library(models PUBLIC orrery::questions)

@@ -1,0 +1,1 @@
+orrery_library(questions PUBLIC orrery::base)

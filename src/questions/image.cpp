@@ -1,0 +1,1 @@
+#include "questions/image.hpp"

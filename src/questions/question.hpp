@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "questions/image.hpp"
+
+namespace orrery {
+
+inline constexpr std::size_t max_options = 26;
+inline constexpr std::size_t max_question_bytes = std::size_t{1} << 20;
+
+// All that policies, models and tools may know. It has no field for the gold answer, and must not.
+struct Question {
+  std::string id;  // opaque text, never a path
+  std::string text;
+  std::vector<std::string> options;  // lettered from A; none for an open-ended question
+  bool multiple = false;             // the answer may be several options
+  std::string unit;                  // what an open-ended answer is asked in; may be LaTeX
+  std::string discipline;
+  std::vector<Image> images;
+};
+
+inline char option_letter(std::size_t index) { return static_cast<char>('A' + index); }
+
+}  // namespace orrery
