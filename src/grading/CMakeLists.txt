@@ -1,0 +1,1 @@
+orrery_library(grading PUBLIC orrery::questions)
