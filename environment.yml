@@ -15,7 +15,9 @@ dependencies:
   - fmt=12.1
   - libboost-devel=1.86
   - libcurl=8.23
+  - libexif=0.6
   - libjpeg-turbo=3
+  - libparquet=25.0
   - libpng=1.6
   - libsqlite=3.54
   - openssl=3
