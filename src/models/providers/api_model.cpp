@@ -1,0 +1,115 @@
+#include "models/providers/api_model.hpp"
+
+#include <algorithm>
+
+#include "base/environment.hpp"
+#include "base/error.hpp"
+#include "base/http.hpp"
+#include "models/providers/dialect.hpp"
+#include "models/providers/response.hpp"
+
+namespace orrery {
+namespace {
+
+const Dialect& dialect_of(const ModelSpec& spec) {
+  switch (spec.api) {
+    case Api::Chat:
+      return chat_dialect;
+    default:
+      throw bad_input("{}: \"{}\" is not an HTTP API", spec.name, name_of(spec.api));
+  }
+}
+
+std::string read_key(const ModelSpec& spec) {
+  if (spec.api_key_env.empty()) return "";
+  std::string key = environment_variable(spec.api_key_env);
+  if (key.empty()) {
+    throw bad_input("{} needs a key: set the environment variable {}", spec.name, spec.api_key_env);
+  }
+  if (!std::ranges::all_of(key, [](char c) { return c >= ' ' && c <= '~'; })) {
+    throw bad_input("the key in {} holds a line break or a character that is not ASCII",
+                    spec.api_key_env);
+  }
+  return key;
+}
+
+// A budget reserves one reply of max_output_tokens, so nothing else may decide what a call costs.
+void check_cost_limits(const ModelSpec& spec, const Dialect& dialect) {
+  if (spec.max_output_tokens <= 0) {
+    throw bad_input("{}: max_output_tokens must be at least 1", spec.name);
+  }
+  const Json extra_body = spec.extra_body;
+  for (const auto pointer : dialect.cost_limits) {
+    if (json_at(extra_body, pointer).is_null()) continue;
+    throw bad_input(
+        "{}: extra_body may not set {}: a call is budgeted as one reply of max_output_tokens",
+        spec.name, pointer.substr(pointer.rfind('/') + 1));
+  }
+}
+
+// Why the request's images would not reach the model; empty if they would.
+std::string_view obstacle_to_images(const ModelSpec& spec, const Request& request) {
+  for (const auto& message : request.messages) {
+    if (!has_image(message.parts)) continue;
+    if (spec.vision == false) return "this model cannot see images; use one that can";
+    if (message.role == Role::System || message.role == Role::Assistant) {
+      return "only a user's message or a tool's result can hold an image";
+    }
+  }
+  return "";
+}
+
+class ApiModel final : public Model {
+ public:
+  explicit ApiModel(ModelSpec spec)
+      : spec_(std::move(spec)), dialect_(dialect_of(spec_)), key_(read_key(spec_)) {
+    check_cost_limits(spec_, dialect_);
+  }
+
+  const ModelSpec& spec() const override { return spec_; }
+
+  std::string identity() const override {
+    return fmt::format("{} {}{} {}", name_of(spec_.api), spec_.unix_socket, spec_.base_url,
+                       spec_.model);
+  }
+
+  std::expected<Reply, Failure> send(const Request& request, const CallContext& context) override {
+    if (const auto obstacle = obstacle_to_images(spec_, request); !obstacle.empty()) {
+      return std::unexpected(Failure{Failure::Kind::Rejected, std::string(obstacle)});
+    }
+    const auto response = send_http(encode(request, context.seed), context.stop);
+    if (response) return read_response({dialect_, spec_, request, key_}, *response);
+    const auto& [message, request_sent] = response.error();
+    return std::unexpected(Failure{
+        .kind = Failure::Kind::Transient,
+        .message = request_sent ? "no reply came: " + message
+                                : message + " (check base_url, and that the server is running)",
+        .maybe_billed = request_sent});
+  }
+
+ private:
+  HttpRequest encode(const Request& request, std::uint32_t seed) const {
+    const Figures figures(request);
+    WireRequest wire = dialect_.encode({spec_, request, figures, seed});
+    merge(spec_.extra_body, wire.body);
+    wire.headers.emplace_back("Content-Type: application/json");
+    if (!key_.empty()) wire.headers.push_back(std::string(dialect_.key_header) + key_);
+    return {.url = std::move(wire.url),
+            .headers = std::move(wire.headers),
+            .body = figures.splice(dump_json(std::move(wire.body))),
+            .unix_socket = spec_.unix_socket,
+            .timeout_seconds = spec_.timeout_seconds};
+  }
+
+  const ModelSpec spec_;
+  const Dialect& dialect_;
+  const std::string key_;
+};
+
+}  // namespace
+
+std::unique_ptr<Model> open_api_model(ModelSpec spec) {
+  return std::make_unique<ApiModel>(std::move(spec));
+}
+
+}  // namespace orrery
