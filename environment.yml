@@ -20,6 +20,7 @@ dependencies:
   - libparquet=25.0
   - libpng=1.6
   - libsqlite=3.54
+  - libutf8proc=2.11
   - openssl=3
   - simdutf=8.2
   - tomlplusplus=3.3

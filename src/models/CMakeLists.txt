@@ -1,1 +1,6 @@
 orrery_library(models PUBLIC orrery::questions)
+
+# Only ggml's file format and number types are linked; llama-server runs the models.
+find_library(GGML_BASE ggml-base REQUIRED)
+find_package(utf8proc REQUIRED)
+target_link_libraries(orrery_models PRIVATE ${GGML_BASE} utf8proc::utf8proc)

@@ -1,0 +1,193 @@
+#include "models/local/model_files.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "base/environment.hpp"
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "models/local/conversion.hpp"
+#include "models/local/gguf_choice.hpp"
+#include "models/local/hub.hpp"
+#include "models/local/model_cache.hpp"
+
+namespace orrery {
+namespace {
+
+// A hub id or a path, and what follows its colon.
+struct Source {
+  std::string name;
+  std::string quantisation;
+};
+
+bool is_there(const Path& path) {
+  std::error_code error;
+  return exists(path, error);
+}
+
+Source parse_source(std::string model) {
+  if (model.starts_with("~/")) model.replace(0, 1, environment_variable("HOME"));
+  const auto colon = model.rfind(':');
+  if (colon == std::string::npos || is_there(model)) return {model};
+  return {model.substr(0, colon), model.substr(colon + 1)};
+}
+
+std::vector<std::string> files_in(const Path& folder) {
+  std::error_code error;
+  std::vector<std::string> files;
+  for (const auto& entry : std::filesystem::directory_iterator(folder, error)) {
+    if (const std::string name = entry.path().filename(); !name.starts_with('.')) {
+      files.push_back(name);
+    }
+  }
+  if (error) throw bad_input("cannot read {}: {}", folder.string(), error.message());
+  return files;
+}
+
+ModelFiles located(const GgufChoice& choice, const Path& folder) {
+  ModelFiles files;
+  for (const auto& file : choice.weights) files.weights.push_back(folder / file);
+  if (!choice.projector.empty()) files.projector = folder / choice.projector;
+  return files;
+}
+
+Json to_record(const ModelFiles& files) {
+  JsonObject sizes;
+  for (const auto& path : files.all()) sizes[path.string()] = file_size(path);
+  return JsonObject{{"sizes", sizes}, {"projector", files.projector.string()}};
+}
+
+ModelFiles from_record(const Json& record) {
+  ModelFiles files{.projector = text_at(record, "/projector")};
+  for (const auto& [path, size] : object_at(record, "/sizes")) {
+    if (path != files.projector.native()) files.weights.emplace_back(std::string(path));
+  }
+  return files;
+}
+
+bool files_are_intact(const Json& record) {
+  const auto& sizes = object_at(record, "/sizes");
+  return !sizes.empty() && std::ranges::all_of(sizes, [](const auto& file) {
+    std::error_code error;
+    return file.value() == Json(file_size(Path(std::string(file.key())), error));
+  });
+}
+
+std::optional<Precision> precision_named(std::string_view quantisation) {
+  for (const auto* name : names(Precision{})) {
+    if (lower(name) == lower(quantisation)) return from_name<Precision>(name);
+  }
+  return quantisation.empty() ? std::optional(Precision::Q8) : std::nullopt;
+}
+
+// The precision to convert safetensors to, or nothing if there are GGUF files to use.
+std::optional<Precision> conversion_for(const std::vector<std::string>& files,
+                                        const Source& source) {
+  if (std::ranges::any_of(files, is_gguf_weights)) return std::nullopt;
+  const bool has_safetensors = std::ranges::contains(files, Checkpoint::whole_weights) ||
+                               std::ranges::contains(files, Checkpoint::shard_index);
+  if (!has_safetensors) {
+    throw bad_input("{} holds no model: it has neither a .gguf file nor {}", source.name,
+                    Checkpoint::whole_weights);
+  }
+  const auto precision = precision_named(source.quantisation);
+  if (!precision) {
+    throw bad_input("{} can be converted to {}, but not to {}; for that, use a GGUF version of it",
+                    source.name, fmt::join(names(Precision{}), ", "), source.quantisation);
+  }
+  return precision;
+}
+
+ModelFiles converted(const Checkpoint& checkpoint, Precision precision,
+                     const std::stop_token& stop) {
+  std::vector<Path> inputs;
+  for (const auto* file : Checkpoint::descriptions) inputs.push_back(checkpoint.folder() / file);
+  for (const auto& file : checkpoint.weight_files()) inputs.push_back(checkpoint.folder() / file);
+  const auto stamp = fmt::format("{} {}", conversion_version, stamp_of(inputs));
+  const auto label =
+      fmt::format("{}-{}", Path(checkpoint.name()).filename().string(), name_of(precision));
+  const Path entry = cache_entry(label, (checkpoint.folder() / name_of(precision)).string());
+  const auto is_current = [&](const Json& record) {
+    return text_at(record, "/stamp") == stamp && files_are_intact(record);
+  };
+  const auto convert = [&] {
+    notice(fmt::format("converting {} to GGUF at {}", checkpoint.name(), name_of(precision)));
+    const Path target = entry.string() + ".gguf";
+    convert_to_gguf(checkpoint, precision, target, stop);
+    Json record = to_record({{target}});
+    record.get_object()["stamp"] = stamp;
+    return record;
+  };
+  return from_record(remembered(entry, is_current, convert, stop));
+}
+
+ModelFiles from_file(const Source& source) {
+  const Path path = std::filesystem::absolute(source.name);
+  const std::string name = path.filename();
+  if (!is_gguf_weights(name) || !source.quantisation.empty()) {
+    throw bad_input(
+        "{} is not a model's .gguf file; give one, with no colon after it, or the "
+        "folder that holds the model",
+        source.name);
+  }
+  const Path folder = canonical(path.parent_path());
+  return located(gguf_of_file(files_in(folder), name), folder);
+}
+
+ModelFiles from_folder(const Source& source, const std::stop_token& stop) {
+  const Path folder = std::filesystem::canonical(source.name);
+  const auto files = files_in(folder);
+  if (const auto precision = conversion_for(files, source)) {
+    return converted({folder, folder}, *precision, stop);
+  }
+  return located(choose_gguf(files, source.quantisation, source.name), folder);
+}
+
+ModelFiles download(const Source& source, const std::stop_token& stop) {
+  const HubRepository repository(source.name, stop);
+  const auto files = repository.files();
+  const auto precision = conversion_for(files, source);
+  if (!precision) {
+    const auto choice = choose_gguf(files, source.quantisation, source.name);
+    auto needed = choice.weights;
+    if (!choice.projector.empty()) needed.push_back(choice.projector);
+    return located(choice, repository.download(needed));
+  }
+  std::vector<std::string> needed(Checkpoint::descriptions.begin(), Checkpoint::descriptions.end());
+  const Checkpoint described(repository.download(needed), source.name);
+  check_convertible(described);
+  needed.append_range(described.weight_files());
+  return converted({repository.download(needed), source.name}, *precision, stop);
+}
+
+ModelFiles from_hub(const Source& source, const std::stop_token& stop) {
+  const auto key =
+      fmt::format("{}:{} {}", source.name, lower(source.quantisation), conversion_version);
+  const auto make = [&] { return to_record(download(source, stop)); };
+  return from_record(remembered(cache_entry(source.name, key), files_are_intact, make, stop));
+}
+
+}  // namespace
+
+std::vector<Path> ModelFiles::all() const {
+  auto files = weights;
+  if (!projector.empty()) files.push_back(projector);
+  return files;
+}
+
+ModelFiles find_model_files(const std::string& model, const std::stop_token& stop) {
+  const Source source = parse_source(model);
+  if (is_there(source.name)) {
+    return std::filesystem::is_directory(source.name) ? from_folder(source, stop)
+                                                      : from_file(source);
+  }
+  if (is_hub_id(source.name) && !source.name.ends_with(".gguf")) return from_hub(source, stop);
+  throw bad_input(
+      "there is no file or folder \"{}\", and it is no hub id of the form OWNER/NAME. "
+      "An absolute path keeps its own slash: local//path/to/model",
+      source.name);
+}
+
+}  // namespace orrery

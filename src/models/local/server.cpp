@@ -1,0 +1,170 @@
+#include "models/local/server.hpp"
+
+#include <sched.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <atomic>
+#include <csignal>
+
+#include "base/clock.hpp"
+#include "base/http.hpp"
+#include "base/process.hpp"
+#include "base/text.hpp"
+#include "models/local/model_cache.hpp"
+#include "models/local/socket_folder.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr int slots = 4;
+constexpr Seconds poll_interval{0.01};
+// How long after closing its connections a crashed server may take to be gone.
+constexpr Seconds time_to_die{0.5};
+
+// llama.cpp takes a thread for each core of the machine, even where a scheduler gave us a few.
+std::vector<std::string> thread_arguments() {
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {};
+  if (CPU_COUNT(&allowed) >= sysconf(_SC_NPROCESSORS_ONLN)) return {};
+  return {"--threads", std::to_string(CPU_COUNT(&allowed))};
+}
+
+Command server_command(const ServerSettings& settings, const Path& socket) {
+  // The slots share one cache of keys and values, where each keeps its last prompt.
+  Command command{{settings.program, "--flash-attn", "on", "--jinja", "--no-context-shift",
+                   "--parallel", std::to_string(slots), "--kv-unified", "--cache-ram", "0",
+                   "--no-webui", "--offline", "--log-verbosity", "2"}};
+  command.arguments.append_range(thread_arguments());
+  command.arguments.append_range(settings.arguments);
+  // Last, so that no other argument opens a port.
+  command.arguments.insert(command.arguments.end(), {"--host", socket});
+  command.environment =
+      inherited_environment({"PATH=", "HOME=", "XDG_", "LD_LIBRARY_PATH=", "GGML_", "OMP_", "KMP_",
+                             "MKL_", "CUDA_", "HIP_", "HSA_", "ROCR_", "ONEAPI_", "VK_"});
+  return command;
+}
+
+// The first error of a log is the cause, and later ones are its consequences.
+std::string telling_line(const std::string& log) {
+  const auto lines = split(trim(log), '\n');
+  const auto found = std::ranges::find_if(lines, [](std::string_view line) {
+    const auto text = lower(line);
+    return text.contains("error") || text.contains("failed");
+  });
+  return clip(collapse_space(valid_utf8_prefix(found == lines.end() ? lines.back() : *found)), 300);
+}
+
+}  // namespace
+
+class LlamaServer::Process {
+ public:
+  explicit Process(const ServerSettings& settings) : child_(server_command(settings, socket())) {}
+
+  Path socket() const { return folder_.socket(); }
+  bool has_ended() const { return child_.status().has_value(); }
+
+  // False if it ends before it has loaded the model.
+  bool becomes_ready(const std::stop_token& stop) {
+    while (!ready_ && !has_ended()) {
+      const auto health =
+          send_http({.url = "http://localhost/health", .unix_socket = socket()}, stop);
+      if (health && health->status == 200) {
+        ready_ = true;
+      } else {
+        sleep_for(poll_interval, stop);
+      }
+    }
+    return ready_;
+  }
+
+  bool is_dying(const std::stop_token& stop) const {
+    const auto deadline = Clock::now() + time_to_die;
+    while (!has_ended() && Clock::now() < deadline) sleep_for(poll_interval, stop);
+    return has_ended();
+  }
+
+  std::string why_it_ended() const {
+    const int status = child_.status().value();
+    if (status == 128 + SIGKILL) return "it was killed, perhaps for lack of memory";
+    return fmt::format("{} (exit status {})", telling_line(child_.output()), status);
+  }
+
+ private:
+  SocketFolder folder_;
+  Child child_;
+  std::atomic<bool> ready_ = false;
+};
+
+// A place in the queue. A call runs once there is a slot for it and for all that came before it.
+class LlamaServer::Turn {
+ public:
+  Turn(LlamaServer& server, int slots_taken) : server_(server), slots_taken_(slots_taken) {
+    const std::scoped_lock lock(server_.mutex_);
+    server_.queue_.push_back(this);
+  }
+  Turn(const Turn&) = delete;
+  Turn& operator=(const Turn&) = delete;
+  ~Turn() {
+    const std::scoped_lock lock(server_.mutex_);
+    std::erase(server_.queue_, this);
+    server_.changed_.notify_all();
+  }
+
+  void wait(const std::stop_token& stop) const {
+    std::unique_lock lock(server_.mutex_);
+    if (!server_.changed_.wait(lock, stop, [&] { return has_come(); })) throw interrupted();
+  }
+
+ private:
+  bool has_come() const {
+    int taken = 0;
+    for (const Turn* turn : server_.queue_) {
+      taken += turn->slots_taken_;
+      if (turn == this || taken > slots) break;
+    }
+    return taken <= slots;
+  }
+
+  LlamaServer& server_;
+  int slots_taken_;
+};
+
+std::expected<std::shared_ptr<LlamaServer::Process>, Failure> LlamaServer::ready_process(
+    const std::stop_token& stop) {
+  std::unique_lock lock(mutex_);
+  if (!process_ || process_->has_ended()) {
+    // Replies of other weights would be stored under the identity of those that were opened.
+    if (stamp_of(settings_.files) != settings_.stamp) {
+      return std::unexpected(Failure{Failure::Kind::Unusable,
+                                     "its files changed during this run; run the command again"});
+    }
+    process_ = std::make_shared<Process>(settings_);
+  }
+  auto process = process_;
+  lock.unlock();
+  if (process->becomes_ready(stop)) return process;
+  return std::unexpected(
+      Failure{Failure::Kind::Unusable, "llama-server could not start: " + process->why_it_ended()});
+}
+
+LlamaServer::Outcome LlamaServer::serve(const Call& call, const std::stop_token& stop) {
+  // Calls that each fit the context may not fit it together. The server then fails them all, and
+  // each is made again alone.
+  Outcome outcome;
+  for (const int slots_taken : {1, slots}) {
+    const Turn turn(*this, slots_taken);
+    turn.wait(stop);
+    const auto process = ready_process(stop);
+    if (!process) return std::unexpected(process.error());
+    outcome = call((*process)->socket());
+    if (outcome || outcome.error().kind != Failure::Kind::Transient) break;
+    if ((*process)->is_dying(stop)) {
+      outcome.error().message = "llama-server crashed: " + (*process)->why_it_ended();
+      break;
+    }
+  }
+  return outcome;
+}
+
+}  // namespace orrery
