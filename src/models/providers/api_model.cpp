@@ -15,6 +15,12 @@ const Dialect& dialect_of(const ModelSpec& spec) {
   switch (spec.api) {
     case Api::Chat:
       return chat_dialect;
+    case Api::Responses:
+      return responses_dialect;
+    case Api::Anthropic:
+      return anthropic_dialect;
+    case Api::Gemini:
+      return gemini_dialect;
     default:
       throw bad_input("{}: \"{}\" is not an HTTP API", spec.name, name_of(spec.api));
   }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <array>
-#include <ranges>
 
 #include "models/providers/dialect.hpp"
 
@@ -121,9 +120,7 @@ void fold_list(const Json& delta, const std::string& list, std::string_view iden
 }
 
 Progress fold(const Json& event, JsonObject& whole) {
-  JsonArray& choices = array_in(whole, "choices");
-  if (choices.empty()) choices.push_back(JsonObject());
-  JsonObject& choice = choices[0].get_object();
+  JsonObject& choice = first_in(whole, "choices");
   JsonObject& message = object_in(choice, "message");
   const Json& delta = json_at(event, "/choices/0/delta");
   if (const auto text = content_text(delta); !text.empty()) append_text(message, "content", text);
@@ -181,19 +178,14 @@ std::optional<Reply> decode(const Json& whole, const Request& request) {
               .charged = decode_charge(usage)};
   if (reply.reasoning.empty()) reply.reasoning = text_at(message, "/reasoning");
   for (const auto& call : array_at(message, "/tool_calls")) {
-    const auto id = text_at(call, "/id");
-    reply.tool_calls.push_back(
-        {id.empty() ? invent_id(request, reply.tool_calls.size()) : std::string(id),
-         std::string(text_at(call, "/function/name")),
-         as_text(json_at(call, "/function/arguments"))});
+    add_call(request, text_at(call, "/id"), json_at(call, "/function"), "/arguments", reply);
   }
   if (!reply.tool_calls.empty() || !array_at(message, "/reasoning_details").empty()) {
     reply.native.content = native_turn(message, reply.tool_calls);
   }
   const auto refusal = text_at(message, "/refusal");
   if (reason == "content_filter" || !refusal.empty()) {
-    reply.finish = Finish::Blocked;
-    reply.text = refusal.empty() ? reason : refusal;
+    block(reply, refusal.empty() ? reason : refusal);
   } else if (reason == "length" || reason == "model_length" || reason == "abort") {
     reply.finish = Finish::Truncated;
   }

@@ -13,11 +13,6 @@ namespace {
 
 constexpr std::string_view invented_prefix = "orrery_";
 
-void add_paragraph(std::string_view paragraph, std::string& text) {
-  if (!text.empty() && !paragraph.empty()) text += "\n\n";
-  text += paragraph;
-}
-
 // OpenAI's Chat API sets the length, Anthropic's the alphabet.
 bool is_portable(std::string_view id) {
   return !id.empty() && id.size() <= 40 && std::ranges::all_of(id, [](unsigned char c) {
@@ -26,6 +21,11 @@ bool is_portable(std::string_view id) {
 }
 
 }  // namespace
+
+void add_paragraph(std::string_view paragraph, std::string& text) {
+  if (!text.empty() && !paragraph.empty()) text += "\n\n";
+  text += paragraph;
+}
 
 std::string with_version(std::string_view base_url, std::string_view version) {
   const auto segments = split(base_url, '/');
@@ -138,11 +138,24 @@ JsonObject named_schema(const Outgoing& call) {
   return json;
 }
 
-std::string invent_id(const Request& request, std::size_t position) {
-  return fmt::format("{}{}_{}", invented_prefix, request.messages.size(), position);
+void add_call(const Request& request, std::string_view id, const Json& function,
+              std::string_view arguments_pointer, Reply& reply) {
+  ToolCall call{std::string(id), std::string(text_at(function, "/name")),
+                as_text(json_at(function, arguments_pointer))};
+  if (id.empty()) {
+    call.id =
+        fmt::format("{}{}_{}", invented_prefix, request.messages.size(), reply.tool_calls.size());
+  }
+  if (trim(call.arguments).empty()) call.arguments = "{}";
+  reply.tool_calls.push_back(std::move(call));
 }
 
 bool is_invented(std::string_view id) { return id.starts_with(invented_prefix); }
+
+void block(Reply& reply, std::string_view reason) {
+  reply.finish = Finish::Blocked;
+  reply.text = reason;
+}
 
 std::optional<std::int64_t> tokens_at(const Json& json, std::string_view pointer) {
   const auto count = number_at(json, pointer);
@@ -172,6 +185,12 @@ JsonObject& object_in(JsonObject& parent, std::string_view key) {
 JsonArray& array_in(JsonObject& parent, std::string_view key) {
   Json& member = parent[key];
   return member.is_array() ? member.get_array() : member.emplace_array();
+}
+
+JsonObject& first_in(JsonObject& parent, std::string_view key) {
+  JsonArray& array = array_in(parent, key);
+  if (array.empty()) array.push_back(JsonObject());
+  return array[0].as_object();
 }
 
 void append_text(JsonObject& parent, std::string_view key, std::string_view text) {

@@ -50,6 +50,8 @@ extern const Dialect responses_dialect;
 extern const Dialect anthropic_dialect;
 extern const Dialect gemini_dialect;
 
+void add_paragraph(std::string_view paragraph, std::string& text);
+
 // Encoding.
 
 // `base_url` if it ends in a version such as /v1 or /v1beta; otherwise with `version` added.
@@ -97,9 +99,14 @@ JsonObject named_schema(const Outgoing& call);
 
 // Decoding.
 
-// For a call that came with no id. It is unique within the conversation.
-std::string invent_id(const Request& request, std::size_t position);
+// Adds the call that `function` names. If `id` is empty, one is invented that is unique within the
+// conversation.
+void add_call(const Request& request, std::string_view id, const Json& function,
+              std::string_view arguments_pointer, Reply& reply);
 bool is_invented(std::string_view id);
+
+// Makes the reply a refusal. What it said before is no answer, and goes.
+void block(Reply& reply, std::string_view reason);
 
 // Nothing if the count is missing, negative or absurd.
 std::optional<std::int64_t> tokens_at(const Json& json, std::string_view pointer);
@@ -115,6 +122,9 @@ std::optional<Usage> to_usage(const InclusiveCounts& counts);
 // The member `key`, made an object or an array if it is something else.
 JsonObject& object_in(JsonObject& parent, std::string_view key);
 JsonArray& array_in(JsonObject& parent, std::string_view key);
+
+// The object that begins the array `key`, made if need be.
+JsonObject& first_in(JsonObject& parent, std::string_view key);
 
 // Appends to the string `key`.
 void append_text(JsonObject& parent, std::string_view key, std::string_view text);

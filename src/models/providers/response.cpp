@@ -61,9 +61,6 @@ void finish_reply(const ModelSpec& spec, Reply& reply) {
   } else if (reply.text.empty()) {
     reply.native = {};  // no API takes back a turn of nothing but thinking
   }
-  for (auto& call : reply.tool_calls) {
-    if (trim(call.arguments).empty()) call.arguments = "{}";
-  }
   if (!reply.native.content.is_null()) reply.native.model = spec.origin();
 }
 

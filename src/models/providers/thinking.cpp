@@ -1,6 +1,7 @@
 #include "models/providers/thinking.hpp"
 
 #include "base/text.hpp"
+#include "models/providers/dialect.hpp"
 
 namespace orrery {
 namespace {
@@ -10,9 +11,7 @@ constexpr std::string_view closing = "</think>";
 constexpr auto npos = std::string_view::npos;
 
 void add_thought(std::string_view thought, Reply& reply) {
-  thought = trim(thought);
-  if (!reply.reasoning.empty() && !thought.empty()) reply.reasoning += "\n\n";
-  reply.reasoning += thought;
+  add_paragraph(trim(thought), reply.reasoning);
 }
 
 // Takes the span that the text begins with, whether or not it has an opening tag.
