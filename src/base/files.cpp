@@ -71,6 +71,26 @@ void write_file(const Path& path, std::string_view bytes) {
   }
 }
 
+void require_space(const Path& folder, std::uintmax_t bytes, std::string_view variable) {
+  // The folder may not exist yet.
+  std::error_code error;
+  Path existing = folder;
+  while (!exists(existing, error) && existing.has_relative_path())
+    existing = existing.parent_path();
+  const auto available = space(existing, error).available;
+  if (available >= bytes) return;
+  throw failed(
+      "{} is needed in {}, where {} is free; make room, or set {} to a folder on "
+      "another disk",
+      size_text(bytes), folder.string(), size_text(available), variable);
+}
+
+std::string size_text(std::uintmax_t bytes) {
+  const double megabytes = static_cast<double>(bytes) / 1e6;
+  if (megabytes >= 1000) return fmt::format("{:.1f} GB", megabytes / 1000);
+  return fmt::format("{:.{}f} MB", megabytes, megabytes < 10 ? 1 : 0);
+}
+
 TemporaryFolder::TemporaryFolder(const Path& parent) {
   std::string name = parent / "orrery-XXXXXX";
   if (!mkdtemp(name.data())) {

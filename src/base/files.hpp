@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <filesystem>
 #include <string>
 #include <string_view>
@@ -36,6 +37,12 @@ void write_all(int descriptor, std::string_view bytes, std::string_view place);
 
 // Replaces the file whole or not at all.
 void write_file(const Path& path, std::string_view bytes);
+
+// Throws if the disk of `folder` has no room for `bytes`. The environment `variable` moves it.
+void require_space(const Path& folder, std::uintmax_t bytes, std::string_view variable);
+
+// "269 MB", "1.1 GB".
+std::string size_text(std::uintmax_t bytes);
 
 // A new folder that only this user can enter, removed with all that it holds.
 class TemporaryFolder {

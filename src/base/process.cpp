@@ -14,7 +14,6 @@
 namespace orrery {
 namespace {
 
-constexpr std::size_t kept_output = std::size_t{64} << 10;
 constexpr int could_not_start = 127;
 
 std::vector<char*> c_strings(const std::vector<std::string>& strings) {
@@ -93,7 +92,7 @@ void Child::supervise(const Command& command) {
   for (ssize_t count = 0; (count = read(reading.get(), piece.data(), piece.size())) > 0;) {
     const std::scoped_lock appending(mutex_);
     output_.append(piece.data(), count);
-    if (output_.size() > kept_output) output_.erase(0, output_.size() - kept_output);
+    output_.erase(0, output_.size() - std::min(output_.size(), command.kept_output));
   }
   // The id stays taken until the status is set, so that the destructor never kills a stranger.
   siginfo_t ending{};

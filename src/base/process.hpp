@@ -21,6 +21,7 @@ struct Command {
   std::vector<std::string> environment;
   // Whether its standard error is ours (for a progress bar) or joins its output.
   bool shows_errors = false;
+  std::size_t kept_output = std::size_t{64} << 10;
 };
 
 // NAME=value for each of our variables whose name begins with one of `prefixes`.
@@ -37,7 +38,7 @@ class Child {
   std::optional<int> status() const;
   // Throws interrupted() if a stop comes first.
   int wait(const std::stop_token& stop) const;
-  // The last 64 KiB of its output.
+  // The last `kept_output` bytes of its output.
   std::string output() const;
 
  private:

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <cstdint>
 #include <functional>
 #include <stop_token>
 #include <string>
@@ -23,11 +22,5 @@ Json remembered(const Path& entry, const std::function<bool(const Json&)>& is_cu
 
 // Changes whenever one of the files is written, replaced, made or removed.
 std::string stamp_of(const std::vector<Path>& files);
-
-// Throws if the disk of `folder` has no room for `bytes`. The environment `variable` moves it.
-void require_space(const Path& folder, std::uintmax_t bytes, std::string_view variable);
-
-// "269 MB", "1.1 GB".
-std::string size_text(std::uintmax_t bytes);
 
 }  // namespace orrery

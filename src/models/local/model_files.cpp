@@ -6,11 +6,11 @@
 
 #include "base/console.hpp"
 #include "base/environment.hpp"
+#include "base/hub.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "models/local/conversion.hpp"
 #include "models/local/gguf_choice.hpp"
-#include "models/local/hub.hpp"
 #include "models/local/model_cache.hpp"
 
 namespace orrery {
@@ -146,7 +146,7 @@ ModelFiles from_folder(const Source& source, const std::stop_token& stop) {
 }
 
 ModelFiles download(const Source& source, const std::stop_token& stop) {
-  const HubRepository repository(source.name, stop);
+  const HubRepository repository(HubKind::Model, source.name, stop);
   const auto files = repository.files();
   const auto precision = conversion_for(files, source);
   if (!precision) {

@@ -1,4 +1,4 @@
-#include "models/local/hub.hpp"
+#include "base/hub.hpp"
 
 #include <algorithm>
 #include <cctype>
@@ -8,14 +8,16 @@
 #include "base/console.hpp"
 #include "base/environment.hpp"
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
-#include "models/local/model_cache.hpp"
 
 namespace orrery {
 namespace {
 
 constexpr std::uintmax_t large_download = 20'000'000;
+constexpr std::size_t max_listing_bytes = std::size_t{256} << 20;
+constexpr std::ptrdiff_t files_at_once = 2000;  // A command line has only so much room.
 // A line of the client's listing is a size, a date in a field of this width, and a name.
 constexpr std::ptrdiff_t date_width = 23;
 
@@ -34,7 +36,7 @@ std::vector<std::string> client_environment() {
 }
 
 // The client ends with "Error: ..." and hints, or with a Python traceback.
-Error client_error(const std::string& id, std::string_view output) {
+Error client_error(HubKind kind, const std::string& id, std::string_view output) {
   const auto lines = split(trim(output), '\n');
   const auto marked =
       std::ranges::find_if(lines, [](auto line) { return line.contains("Error: "); });
@@ -51,9 +53,9 @@ Error client_error(const std::string& id, std::string_view output) {
   }
   if (reason.contains("' not found")) {
     return bad_input(
-        "{} is neither a path on this machine nor a model on the Hugging Face hub; "
+        "{} is neither a path on this machine nor a {} on the Hugging Face hub; "
         "check its spelling, and set HF_TOKEN if it is private",
-        id);
+        id, name_of(kind));
   }
   if (reason.contains("requires approval")) {
     return bad_input("{} is gated: accept its terms on its Hugging Face page, and set HF_TOKEN",
@@ -78,9 +80,10 @@ bool is_hub_id(std::string_view text) {
   return names.size() == 2 && std::ranges::all_of(names, is_name);
 }
 
-HubRepository::HubRepository(std::string id, std::stop_token stop)
-    : id_(std::move(id)), stop_(std::move(stop)) {
-  const auto listing = run_client({"models", "ls", id_, "--recursive", "--format=agent"}, false);
+HubRepository::HubRepository(HubKind kind, std::string id, std::stop_token stop)
+    : kind_(kind), id_(std::move(id)), stop_(std::move(stop)) {
+  const auto listing = run_client(
+      {fmt::format("{}s", name_of(kind)), "ls", id_, "--recursive", "--format=agent"}, false);
   for (const auto line : split(listing, '\n')) {
     const auto entry = trim(line);
     std::uintmax_t size = 0;
@@ -98,8 +101,8 @@ std::vector<std::string> HubRepository::files() const {
 Path HubRepository::download(const std::vector<std::string>& files) const {
   const auto bytes_missing = [&](const auto& is_there) {
     std::uintmax_t bytes = 0;
-    for (const auto& [file, size] : sizes_) {
-      if (std::ranges::contains(files, file) && !is_there(file)) bytes += size;
+    for (const auto& file : files) {
+      if (sizes_.contains(file) && !is_there(file)) bytes += sizes_.at(file);
     }
     return bytes;
   };
@@ -115,22 +118,26 @@ Path HubRepository::download(const std::vector<std::string>& files) const {
 }
 
 Path HubRepository::fetch(const std::vector<std::string>& files, bool shows_progress) const {
-  std::vector<std::string> arguments{"download", id_, "--format=quiet"};
-  for (const auto& file : files) arguments.push_back("--include=" + replace_all(file, "[", "[[]"));
-  const auto output = run_client(std::move(arguments), shows_progress);
+  std::string output;
+  for (const auto some : files | std::views::chunk(files_at_once)) {
+    std::vector<std::string> arguments{"download", id_, "--format=quiet",
+                                       fmt::format("--repo-type={}", name_of(kind_))};
+    for (const auto& file : some) arguments.push_back("--include=" + replace_all(file, "[", "[[]"));
+    output = run_client(std::move(arguments), shows_progress);
+  }
   return absolute(Path(split(trim(output), '\n').back()));
 }
 
 std::string HubRepository::run_client(std::vector<std::string> arguments,
                                       bool shows_progress) const {
   arguments.insert(arguments.begin(), bundled_program("hf"));
-  Command command{std::move(arguments), client_environment(), shows_progress};
+  Command command{std::move(arguments), client_environment(), shows_progress, max_listing_bytes};
   if (shows_progress && environment_variable("HF_HUB_DISABLE_PROGRESS_BARS").empty()) {
     command.environment.emplace_back("HF_HUB_DISABLE_PROGRESS_BARS=0");
   }
   const Child client(command);
   if (client.wait(stop_) == 0) return client.output();
-  throw client_error(id_, shows_progress ? "see above" : client.output());
+  throw client_error(kind_, id_, shows_progress ? "see above" : client.output());
 }
 
 }  // namespace orrery

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <stop_token>
@@ -14,11 +15,15 @@ namespace orrery {
 // Whether `text` has the form OWNER/NAME.
 bool is_hub_id(std::string_view text);
 
-// A model on the Hugging Face hub, reached through the hub's own client and kept in its cache.
+enum class HubKind { Model, Dataset };
+constexpr auto names(HubKind) { return std::array{"model", "dataset"}; }
+
+// A model or dataset on the Hugging Face hub, reached through the hub's own client and kept in its
+// cache.
 class HubRepository {
  public:
   // Asks the hub which files it has.
-  HubRepository(std::string id, std::stop_token stop);
+  HubRepository(HubKind kind, std::string id, std::stop_token stop);
 
   std::vector<std::string> files() const;
 
@@ -30,6 +35,7 @@ class HubRepository {
   std::string run_client(std::vector<std::string> arguments, bool shows_progress) const;
   Path fetch(const std::vector<std::string>& files, bool shows_progress) const;
 
+  HubKind kind_;
   std::string id_;
   std::stop_token stop_;
   std::map<std::string, std::uintmax_t> sizes_;
