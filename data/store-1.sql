@@ -1,0 +1,61 @@
+-- Version 1 of the store. docs/store.md describes each table.
+CREATE TABLE runs (
+  id TEXT PRIMARY KEY,
+  fingerprint TEXT NOT NULL,
+  salt TEXT NOT NULL,
+  command TEXT NOT NULL,
+  title TEXT NOT NULL,
+  version TEXT NOT NULL,
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+  settings TEXT NOT NULL
+);
+CREATE INDEX runs_by_fingerprint ON runs (fingerprint);
+
+CREATE TABLE blobs (
+  hash TEXT PRIMARY KEY,
+  media_type TEXT NOT NULL,
+  bytes BLOB NOT NULL
+);
+
+CREATE TABLE calls (
+  key TEXT PRIMARY KEY,
+  run TEXT NOT NULL,
+  question_id TEXT NOT NULL,
+  epoch INTEGER NOT NULL,
+  model TEXT NOT NULL,
+  cost_nanos INTEGER NOT NULL,
+  created_at TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%SZ')),
+  reply TEXT NOT NULL,
+  request TEXT NOT NULL
+);
+CREATE INDEX calls_by_payer ON calls (run, question_id, epoch, cost_nanos);
+
+CREATE TABLE holds (
+  id INTEGER PRIMARY KEY,
+  run TEXT NOT NULL,
+  nanos INTEGER NOT NULL
+);
+
+CREATE TABLE failures (
+  run TEXT NOT NULL,
+  question_id TEXT NOT NULL,
+  epoch INTEGER NOT NULL,
+  key TEXT NOT NULL,
+  failure TEXT NOT NULL,
+  PRIMARY KEY (run, question_id, epoch, key)
+);
+
+CREATE TABLE episodes (
+  run TEXT NOT NULL,
+  question_id TEXT NOT NULL,
+  epoch INTEGER NOT NULL,
+  position INTEGER NOT NULL,
+  source TEXT NOT NULL,
+  discipline TEXT NOT NULL,
+  outcome TEXT NOT NULL,
+  answer TEXT NOT NULL,
+  cost_nanos INTEGER NOT NULL,
+  grading TEXT NOT NULL,
+  episode TEXT NOT NULL,
+  PRIMARY KEY (run, position, epoch)
+);

@@ -1,0 +1,146 @@
+#include <unistd.h>
+
+#include <memory>
+
+#include "base/text.hpp"
+#include "cli/commands.hpp"
+#include "cli/transcript.hpp"
+#include "cli/workbench.hpp"
+#include "episode/record.hpp"
+#include "episode/support.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::string_view caution =
+    "This is a model's reasoning, not an established result: verify it before you rely on it.";
+
+struct AskOptions {
+  Options common;
+  Method method;
+  Question question;
+  std::vector<std::string> images;
+};
+
+Question read_question(const AskOptions& options) {
+  Question question = options.question;
+  std::string place = "the question";
+  if (question.text == "-" || (question.text.empty() && !isatty(STDIN_FILENO))) {
+    place = "standard input";
+    question.text = read_all(STDIN_FILENO, place, max_question_bytes);
+  }
+  question.text = trim(decode_text(question.text, place));
+  if (question.text.empty()) {
+    throw bad_input("the question is empty; give it as an argument or on standard input");
+  }
+  if (question.options.size() == 1 || question.options.size() > max_options) {
+    throw bad_input("a question takes from 2 to {} options, or none", max_options);
+  }
+  if (question.multiple && question.options.empty()) throw bad_input("--multiple needs options");
+  for (std::size_t i = 0; i < question.options.size(); ++i) {
+    const auto name = fmt::format("option {}", option_letter(i));
+    question.options[i] = trim(decode_text(question.options[i], name));
+    if (question.options[i].empty()) throw bad_input("{} is empty", name);
+  }
+  question.unit = decode_text(question.unit, "--unit");
+  question.id = decode_text(question.id, "--id");
+  for (const auto& path : options.images) question.images.push_back(load_image(path));
+  question.images = fit_together(std::move(question.images));
+  return question;
+}
+
+Json result_json(const State& state, const Gateway& gateway, Money cost) {
+  const Submit* submit = state.submission();
+  JsonObject json{{"answer", nullptr}, {"ending", submit ? name_of(submit->ending) : "unfinished"}};
+  if (submit && submit->ending == Ending::Answered) {
+    const CrossCheck check = cross_check(state);
+    json["answer"] = submit->answer;
+    json["cross_checked"] = check.done;
+    json["cross_check"] = check.summary;
+  }
+  json["steps"] = std::move(to_json(state).at("steps"));
+  json["cost_usd"] = cost.usd();
+  json["spent_usd"] = gateway.spent().usd();
+  json["run"] = gateway.run().id;
+  json["caution"] = caution;
+  return json;
+}
+
+void print_result(const State& state, const Gateway& gateway, Money cost) {
+  const bool answered = state.submission()->ending == Ending::Answered;
+  print_line(Stream::Err, "");
+  if (answered) print_conclusion(state);
+  const auto paid = gateway.spent() == cost ? "" : fmt::format(" ({} paid now)", gateway.spent());
+  print_line(answered ? Stream::Out : Stream::Err,
+             fmt::format("{} {}{} for {} calls; run {}", styled(Stream::Out, Style::Bold, "Cost:"),
+                         cost, paid, calls_of(state).size(), gateway.run().id));
+  if (answered) print_line(Stream::Out, styled(Stream::Out, Style::Dim, caution));
+}
+
+Error why_unanswered(const State& state) {
+  const auto& reason = state.steps.back().action.reasoning;
+  const Failure* failure = fatal_failure(state);
+  if (state.submission()->ending == Ending::Truncated) {
+    return failed("no answer. {}; raise its max_output_tokens in orrery.toml", reason);
+  }
+  if (!failure) return failed("no answer. {}; --fresh asks anew", reason);
+  if (failure->kind == Failure::Kind::Unusable) return bad_input("{}", reason);
+  if (failure->kind == Failure::Kind::Rejected) return failed("{}", reason);
+  return stopped("{}. Repeat the command to go on from there", reason);
+}
+
+int ask(const AskOptions& options) {
+  State state{.question = read_question(options)};
+  Workbench bench(options.common, Interrupts::PaidCalls::Abandon);
+  const Roster roster = bench.open_roster(options.method);
+  const Policy policy = options.method.policy(roster);
+  if (!state.question.images.empty()) options.method.check_figures(roster);
+  JsonObject settings = options.method.settings(roster, bench.prompts);
+  settings["question"] = to_json(state.question);
+  Gateway gateway = bench.open_gateway(
+      bench.open_run("ask", clip(collapse_space(state.question.text), 80), std::move(settings)));
+
+  Caller caller(gateway, state.question.id, 0);
+  const auto finish = [&] {
+    save_episode(bench.store, gateway.run().id, episode_row(state, caller.cost()));
+    if (bench.options.json) {
+      print_line(Stream::Out, dump_json(result_json(state, gateway, caller.cost())));
+    }
+  };
+  try {
+    set_status_line("choosing the first step…");
+    play(state, policy, {roster, bench.prompts, caller}, live_transcript());
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::Stopped) finish();
+    throw;
+  }
+  finish();
+  if (!bench.options.json) print_result(state, gateway, caller.cost());
+  if (state.submission()->ending != Ending::Answered) throw why_unanswered(state);
+  return 0;
+}
+
+}  // namespace
+
+void add_ask(const CommandLine& program) {
+  const auto options = std::make_shared<AskOptions>();
+  const auto command =
+      program.command("ask", "Answer one question", [options] { return ask(*options); });
+  Question& question = options->question;
+  command.add("[QUESTION]", question.text, "The question; without it, or with -, standard input");
+  command.add("--option TEXT", question.options, "A choice, lettered from A; repeat it for each");
+  command.add("--multiple", question.multiple, "Several options may be right");
+  command.add("--image FILE", options->images, "A figure; repeat it for more");
+  command.add("--unit UNIT", question.unit, "The unit that the answer should have");
+  command.add("--id ID", question.id, "With --recorded: the question's id in the recording");
+  options->common.add_expert_flags(command);
+  options->common.add_method_flags(command, options->method);
+  options->common.add_call_flags(command, 1);
+  command.footer(
+      "Examples:\n"
+      "  orrery ask \"What is the energy of a 532 nm photon, in eV?\"\n"
+      "  orrery ask \"Which phase is this?\" --image xrd.png --option anatase --option rutile \\\n"
+      "      --orchestrator openai/gpt-5.4-nano --expert openai/gpt-5.4 --budget 0.5");
+}
+
+}  // namespace orrery

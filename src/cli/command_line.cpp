@@ -1,0 +1,124 @@
+#include "cli/command_line.hpp"
+
+#include <fmt/ranges.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <charconv>
+
+#include "base/error.hpp"
+#include "base/text.hpp"
+
+namespace orrery {
+namespace {
+
+using Text = CommandLine::Text;
+
+// `set` gets each value given.
+CLI::Option* add_option(CLI::App& app, Text group, Text name, Text help,
+                        const std::function<void(Text)>& set) {
+  const auto words = split(name, ' ');
+  const bool is_flag = name.starts_with('-');
+  const bool optional = name.starts_with('[');
+  const auto set_each = [set](const CLI::results_t& values) {
+    std::ranges::for_each(values, set);
+    return true;
+  };
+  auto* option = app.add_option(optional ? name.substr(1, name.size() - 2) : std::string(words[0]),
+                                set_each, help);
+  option->type_name(is_flag ? std::string(words.back()) : "")->required(!is_flag && !optional);
+  return is_flag ? option->group(group) : option;
+}
+
+template <class Number>
+Number to_number(Text name, Text text, Number least, Number most) {
+  Number number{};
+  const char* end = text.data() + text.size();
+  const auto result = std::from_chars(text.data(), end, number);
+  if (result.ec == std::errc() && result.ptr == end && number >= least && number <= most) {
+    return number;
+  }
+  throw bad_input("{} takes a {}number from {} to {}, not \"{}\"", split(name, ' ').front(),
+                  std::is_integral_v<Number> ? "whole " : "", least, most, text);
+}
+
+}  // namespace
+
+int CommandLine::run(int argc, char** argv, const std::function<void(CommandLine)>& declare) {
+  CLI::App app("Orrery answers hard science questions with a team of expert models.", "orrery");
+  app.set_version_flag("--version", "orrery " ORRERY_VERSION);
+  app.require_subcommand(0, 1);
+  app.get_formatter()->column_width(28);
+  app.get_formatter()->right_column_width(70);
+  app.get_formatter()->enable_footer_formatting(false);
+  std::function<int()> chosen;
+  declare({app, chosen});
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (error.get_exit_code() == 0) return app.exit(error);
+    throw bad_input("{}; see --help", error.what());
+  }
+  if (chosen) return chosen();
+  fmt::print(stderr, "{}", app.help());
+  return static_cast<int>(Error::Kind::BadInput);
+}
+
+CommandLine CommandLine::command(Text name, Text summary, std::function<int()> action) const {
+  CLI::App* command = app_->add_subcommand(name, summary)->group("COMMANDS")->footer("");
+  if (action)
+    command->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+  return {*command, *chosen_};
+}
+
+CommandLine CommandLine::group(Text heading) const {
+  CommandLine grouped = *this;
+  grouped.group_ = heading;
+  return grouped;
+}
+
+void CommandLine::footer(Text text) const { app_->footer(text); }
+
+void CommandLine::add(Text name, bool& flag, Text help) const {
+  app_->add_flag_callback(name, [&flag] { flag = true; }, help)->group(group_);
+}
+
+void CommandLine::add(Text name, std::string& text, Text help) const {
+  add_option(*app_, group_, name, help, [&text](Text value) { text = value; });
+}
+
+void CommandLine::add(Text name, std::vector<std::string>& repeated, Text help) const {
+  add_option(*app_, group_, name, help, [&repeated](Text value) {
+    repeated.push_back(value);
+  })->take_all();
+}
+
+void CommandLine::add(Text name, std::optional<double>& number, double least, double most,
+                      Text help) const {
+  add_option(*app_, group_, name, help,
+             [=, &number](Text value) { number = to_number(name, value, least, most); });
+}
+
+void CommandLine::add(Text name, std::optional<std::int64_t>& number, std::int64_t least,
+                      std::int64_t most, Text help) const {
+  add_option(*app_, group_, name, help,
+             [=, &number](Text value) { number = to_number(name, value, least, most); });
+}
+
+void CommandLine::add(Text name, int& number, int least, int most, Text help) const {
+  add_option(*app_, group_, name, fmt::format("{} (default {})", help, number),
+             [=, &number](Text value) { number = to_number(name, value, least, most); });
+}
+
+void CommandLine::add_choice(Text name, const std::vector<std::string>& choices, Text help,
+                             const std::function<void(Text)>& set) const {
+  const auto listed = fmt::to_string(fmt::join(choices, ", "));
+  add_option(*app_, group_, name, fmt::format("{}: {}", help, listed), [=](Text value) {
+    if (!std::ranges::contains(choices, value)) {
+      throw bad_input("{} takes one of {}, not \"{}\"", split(name, ' ').front(), listed, value);
+    }
+    set(value);
+  });
+}
+
+}  // namespace orrery

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "cli/command_line.hpp"
+
+// Each adds one command to the program, and lives in the file of that command's name.
+namespace orrery {
+
+void add_ask(const CommandLine& program);
+void add_init(const CommandLine& program);
+
+}  // namespace orrery

@@ -1,0 +1,41 @@
+#include "cli/workbench.hpp"
+
+#include "base/console.hpp"
+#include "base/hash.hpp"
+
+namespace orrery {
+
+Workbench::Workbench(Options given, Interrupts::PaidCalls on_interrupt)
+    : options(std::move(given)),
+      catalogue(options.read_configuration()),
+      prompts(options.prompts),
+      interrupts(on_interrupt),
+      models(catalogue,
+             {options.orchestrator, options.experts, options.recorded, options.local_only},
+             interrupts.stops().drain),
+      store(options.store_folder()) {}
+
+Roster Workbench::open_roster(const Method& method) {
+  const auto listed = models.experts().size();
+  const auto used = method.experts_used(listed);
+  if (used < listed) {
+    notice(
+        fmt::format("{} uses the first {} of the {} experts, from {} on; --expert chooses others",
+                    name_of(method.kind), used, listed, models.experts().front()));
+  }
+  return models.open_roster(used, method.has_orchestrator());
+}
+
+Run Workbench::open_run(const std::string& command, const std::string& title, JsonObject settings) {
+  settings["seed"] = options.seed.value_or(0);
+  const auto salt = options.fresh ? std::optional(random_token()) : std::nullopt;
+  return orrery::open_run(store, command, title, settings, salt);
+}
+
+Gateway Workbench::open_gateway(Run run) {
+  return {store,
+          std::move(run),
+          {Money::from_usd(options.budget_usd()), options.seed.value_or(0), interrupts.stops()}};
+}
+
+}  // namespace orrery

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <string>
+
+#include "cli/interrupts.hpp"
+#include "cli/options.hpp"
+#include "episode/prompts.hpp"
+#include "models/choice.hpp"
+#include "models/gateway.hpp"
+#include "policies/method.hpp"
+
+namespace orrery {
+
+// What a command that calls models sets up from its options.
+struct Workbench {
+  Workbench(Options given, Interrupts::PaidCalls on_interrupt);
+
+  Roster open_roster(const Method& method);
+  // Adds the seed to `settings`, and honours --fresh.
+  Run open_run(const std::string& command, const std::string& title, JsonObject settings);
+  Gateway open_gateway(Run run);
+
+  Options options;
+  const Catalogue catalogue;
+  const Prompts prompts;
+  const Interrupts interrupts;
+  ModelOpener models;
+  Store store;
+};
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+orrery_library(episode PUBLIC orrery::models orrery::grading)

@@ -1,0 +1,58 @@
+#include "episode/episode.hpp"
+
+#include <algorithm>
+
+#include "base/parallel.hpp"
+#include "episode/expert.hpp"
+
+namespace orrery {
+namespace {
+
+bool same_request(const Step& a, const Step& b) {
+  if (!a.delegation() || !b.delegation()) return false;
+  Delegate first = *a.delegation();
+  first.checks = b.delegation()->checks;  // The expert is not told.
+  return first == *b.delegation();
+}
+
+}  // namespace
+
+void step(State& state, Decision decision, const Context& context) {
+  std::vector<Step> steps;
+  steps.reserve(decision.actions.size());
+  for (auto& action : decision.actions) steps.push_back({state.next_turn(), std::move(action)});
+  steps.front().deliberation = std::move(decision.deliberation);
+
+  const auto delegate = [&](std::size_t index) {
+    Step& current = steps[index];
+    const Delegate* delegation = current.delegation();
+    if (!delegation) return;
+    // To ask the same again is to draw a new sample.
+    const auto repeats = [&](const Step& other) { return same_request(other, current); };
+    const auto sample = std::ranges::count_if(state.steps, repeats) +
+                        std::count_if(steps.data(), &current, repeats);
+    Model& expert = *context.roster.find_expert(delegation->model);
+    const auto request = expert_request(state, *delegation, expert.spec().schema, context.prompts);
+    current.call = context.caller.call(expert, request, static_cast<int>(sample));
+    current.finding = read_finding(*current.call, delegation->view, state.question);
+    if (!current.call->reply) context.caller.keep_failure(*current.call);
+  };
+  parallel_for(steps.size(), steps.size(), delegate);
+  std::ranges::move(steps, std::back_inserter(state.steps));
+}
+
+void play(State& state, const Policy& policy, const Context& context, const Watcher& watcher) {
+  while (!state.submission()) {
+    Decision decision = policy(state, context);
+    if (watcher.decided) watcher.decided(state, decision);
+    step(state, std::move(decision), context);
+    if (watcher.stepped) watcher.stepped(state);
+  }
+  if (state.submission()->ending == Ending::Failed) context.caller.forget_failures();
+}
+
+Action give_up(const std::string& model, const Finding& mishap) {
+  return {Submit{.ending = mishap.ending}, model + ": " + mishap.evidence};
+}
+
+}  // namespace orrery

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "episode/prompts.hpp"
+#include "episode/state.hpp"
+#include "models/caller.hpp"
+#include "models/roster.hpp"
+
+namespace orrery {
+
+// What one episode acts through.
+struct Context {
+  const Roster& roster;
+  const Prompts& prompts;
+  Caller& caller;
+};
+
+struct Decision {
+  std::vector<Action> actions;  // delegations to run at once, or one submit
+  std::vector<Call> deliberation;
+};
+
+// Maps a state to what happens next, and must come to a submit. It keeps nothing between calls, so
+// one policy serves any number of episodes at once.
+using Policy = std::function<Decision(const State&, const Context&)>;
+
+// Carries the decision out, and appends a step for each of its actions.
+void step(State& state, Decision decision, const Context& context);
+
+// Is told of each turn: before it is carried out, and after.
+struct Watcher {
+  std::function<void(const State&, const Decision&)> decided;
+  std::function<void(const State&)> stepped;
+};
+
+// Steps until a submit. If a call throws, `state` keeps the turns that were finished.
+void play(State& state, const Policy& policy, const Context& context, const Watcher& watcher = {});
+
+// Ends an episode without an answer, for the reason that `mishap` gives.
+Action give_up(const std::string& model, const Finding& mishap);
+
+}  // namespace orrery

@@ -1,0 +1,99 @@
+#include "episode/support.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "grading/answer.hpp"
+
+namespace orrery {
+namespace {
+
+bool is_whole(const Step& step) { return step.delegation()->view != View::SubQuestion; }
+
+Agreement agreement(const State& state, int a, int b) {
+  const Step& first = state.step(a);
+  const Step& second = state.step(b);
+  const auto& [x, y] = std::tie(first.finding.answer, second.finding.answer);
+  if (is_whole(first) && is_whole(second)) return compare_answers(x, y, state.question);
+  // A letter cannot be held against a sub-question's answer.
+  if (is_whole(first) != is_whole(second) && !state.question.options.empty()) {
+    return Agreement::Unknown;
+  }
+  return compare_answers(x, y, {});
+}
+
+// The step at the start of a chain of checks.
+int matter_of(const State& state, int number) {
+  while (const int checked = state.step(number).delegation()->checks) number = checked;
+  return number;
+}
+
+bool asked_alike(const State& state, int a, int b) {
+  const Step& first = state.step(matter_of(state, a));
+  const Step& second = state.step(matter_of(state, b));
+  if (is_whole(first) || is_whole(second)) return is_whole(first) == is_whole(second);
+  return first.delegation()->instruction == second.delegation()->instruction;
+}
+
+// Matching yes, no or 2 to two different sub-questions is chance; a matching measurement is not.
+bool is_telling(std::string_view answer) {
+  return std::ranges::count_if(answer, [](char c) { return c >= '0' && c <= '9'; }) >= 2;
+}
+
+std::vector<int> other_opinions(const State& state, int number) {
+  auto others = usable_steps(state);
+  std::erase_if(others, [&](int other) {
+    if (other == number || asked_alike(state, number, other)) return other == number;
+    return !is_telling(state.step(other).finding.answer) ||
+           agreement(state, number, other) != Agreement::Same;
+  });
+  return others;
+}
+
+}  // namespace
+
+std::vector<int> usable_steps(const State& state) {
+  std::vector<int> numbers;
+  for (int number = 1; number <= state.size(); ++number) {
+    if (state.step(number).usable()) numbers.push_back(number);
+  }
+  return numbers;
+}
+
+std::optional<Conflict> open_conflict(const State& state) {
+  for (const int number : usable_steps(state)) {
+    const auto others = other_opinions(state, number);
+    if (others.size() == 1 && other_opinions(state, others.front()).size() == 1 &&
+        agreement(state, number, others.front()) == Agreement::Different) {
+      return Conflict{number, others.front()};
+    }
+  }
+  return std::nullopt;
+}
+
+CrossCheck cross_check(const State& state) {
+  // From the least support to the most. The best that any cited step has is reported.
+  enum Level { None, SameModel, Contradicted, Compared, Confirmed } best = None;
+  CrossCheck result{.summary = "no second opinion"};
+  for (const int cited : state.submission()->evidence) {
+    for (const int other : other_opinions(state, cited)) {
+      const auto verdict = agreement(state, cited, other);
+      const bool same_model = state.step(cited).call->model == state.step(other).call->model;
+      const Level level = verdict == Agreement::Different ? Contradicted
+                          : same_model                    ? SameModel
+                          : verdict == Agreement::Same    ? Confirmed
+                                                          : Compared;
+      if (level <= best) continue;
+      best = level;
+      constexpr std::array phrases{"", "come from one model", "disagree",
+                                   "were asked the same, and their wording was not compared",
+                                   "agree"};
+      result = {level >= Compared, fmt::format("steps {} and {} {}", std::min(cited, other),
+                                               std::max(cited, other), phrases.at(level))};
+    }
+  }
+  return result;
+}
+
+}  // namespace orrery

@@ -1,0 +1,216 @@
+#include "models/caller.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/console.hpp"
+#include "base/hash.hpp"
+
+namespace orrery {
+namespace {
+
+using Kind = Failure::Kind;
+
+// Rate limits are expected in a large run, so they get more attempts than faults do.
+constexpr int max_rate_limited_attempts = 12;
+constexpr double longest_wait_seconds = 120;
+
+// The request as the journal keeps it: figures and system texts, which repeat, are named by hash.
+struct JournalRequest {
+  std::string text;
+  std::vector<Blob> blobs;
+};
+
+JournalRequest for_journal(const Request& request) {
+  JournalRequest result;
+  Json json = to_json(request);
+  auto* stored = json.at("messages").as_array().begin();
+  for (const auto& message : request.messages) {
+    auto* stored_part = (stored++)->at("parts").as_array().begin();
+    for (const auto& part : message.parts) {
+      if (part.image) {
+        result.blobs.push_back({part.image->hash, part.image->media_type, part.image->bytes});
+      } else if (message.role == Role::System) {
+        result.blobs.push_back({sha256(part.text), "text/plain", part.text});
+        *stored_part = JsonObject{{"text_hash", result.blobs.back().hash}};
+      }
+      ++stored_part;
+    }
+  }
+  result.text = dump_json(json);
+  return result;
+}
+
+// 0.5 s, doubling to 30 s, less up to a quarter so that calls which failed together part ways.
+Seconds backoff(int attempt, std::uint32_t seed) {
+  return Seconds(std::min(std::ldexp(0.5, attempt - 1), 30.0) * (1 - (seed % 100) / 400.0));
+}
+
+// Settles on every way out. Until told otherwise, nothing was charged.
+class Reservation {
+ public:
+  Reservation(Budget::Account& account, Money amount) : account_(account), amount_(amount) {}
+  Reservation(const Reservation&) = delete;
+  Reservation& operator=(const Reservation&) = delete;
+  ~Reservation() {
+    if (amount_ > Money{}) account_.settle(amount_, charged_);
+  }
+  void charge(Money amount) { charged_ = amount; }
+
+ private:
+  Budget::Account& account_;
+  Money amount_;
+  Money charged_;
+};
+
+}  // namespace
+
+struct Caller::Pending {
+  Model& model;
+  const Request& request;
+  JournalRequest journalled;
+  Call call;
+  int attempt = 0;
+
+  std::uint32_t seed() const { return digest_prefix(call.key) & 0x7FFFFFFF; }
+  Seconds wait() const {
+    const auto told = call.reply.error().retry_after_seconds;
+    return told ? Seconds(*told) : backoff(attempt, seed());
+  }
+};
+
+Caller::Caller(Gateway& gateway, std::string question_id, int epoch)
+    : gateway_(gateway),
+      id_{gateway.run_.id, std::move(question_id), epoch},
+      failures_(find_failures(gateway.store_, id_)),
+      account_(gateway.budget_),
+      cost_nanos_(paid_by_episode(gateway.store_, id_).nanos) {}
+
+Call Caller::call(Model& model, const Request& request, int sample) {
+  gateway_.throw_if_halted();
+  const ModelSpec& spec = model.spec();
+  Pending pending{model, request, {}, {.model = spec.name}};
+  Call& call = pending.call;
+  if (spec.api == Api::Recorded) {
+    call.reply = model.send(request, {.question_id = id_.question_id});
+    if (call.reply) call.cost = spec.price.cost(call.reply->usage.value_or(Usage{}));
+    cost_nanos_ += call.cost.nanos;
+    return std::move(call);
+  }
+  pending.journalled = for_journal(request);
+  const Json draw =
+      JsonArray{id_.question_id, gateway_.run_.salt, gateway_.options_.seed, id_.epoch, sample};
+  call.key = sha256(dump_json(reply_settings(model)) + dump_json(draw) + pending.journalled.text)
+                 .substr(0, 32);
+  try {
+    replay_or_send(pending);
+  } catch (const Error&) {
+    gateway_.throw_if_halted();  // A halt interrupts waits, and its reason is the one to tell.
+    throw;
+  }
+  return std::move(call);
+}
+
+void Caller::replay_or_send(Pending& pending) {
+  Call& call = pending.call;
+  if (const auto failure = failures_.find(call.key); failure != failures_.end()) {
+    call.reply = std::unexpected(failure_from_json(parse_json(failure->second).value()));
+    return;
+  }
+  // Whoever else is making this very call stores its reply before letting go.
+  const auto claim = gateway_.store_.claims().claim(call.key, gateway_.halted_.get_token());
+  if (const auto stored = find_call(gateway_.store_, call.key)) {
+    call.reply = reply_from_json(parse_json(stored->reply).value());
+    call.cost = stored->cost;
+    if (stored->paying_run != id_.run) cost_nanos_ += call.cost.nanos;
+  } else if (const auto failure = gateway_.known_failure(pending.model.spec())) {
+    call.reply = std::unexpected(*failure);
+  } else {
+    send_with_retries(pending);
+  }
+}
+
+void Caller::send_with_retries(Pending& pending) {
+  const ModelSpec& spec = pending.model.spec();
+  for (int faults = 0;;) {
+    ++pending.attempt;
+    send_once(pending);
+    if (pending.call.reply) return;
+    const Failure& failure = pending.call.reply.error();
+    if (failure.kind == Kind::Unusable) gateway_.remember_failure(spec, failure);
+    const bool again = failure.kind == Kind::RateLimited
+                           ? pending.attempt < max_rate_limited_attempts
+                           : failure.kind == Kind::Transient && ++faults < spec.max_attempts;
+    if (!again) return;
+    if (pending.wait() >= Seconds(5)) {
+      notice(fmt::format("{}: {}; trying again in {:.0f} s", spec.name, failure.message,
+                         pending.wait().count()));
+    }
+    sleep_for(pending.wait(), gateway_.halted_.get_token());
+  }
+}
+
+void Caller::send_once(Pending& pending) {
+  const ModelSpec& spec = pending.model.spec();
+  Store& store = gateway_.store_;
+  Call& call = pending.call;
+  const auto halted = gateway_.halted_.get_token();
+  const Money ceiling =
+      spec.price.is_free()
+          ? Money{}
+          : spec.price.ceiling(prompt_token_bound(pending.request, spec), spec.max_output_tokens);
+  const bool paid = ceiling > Money{};
+
+  if (paid && !account_.reserve(ceiling, halted)) throw gateway_.out_of_budget(spec, ceiling);
+  Reservation reservation(account_, ceiling);
+  Throttle::Slot slot(gateway_.endpoint(spec).throttle, halted);
+  store.require_room();
+  const Hold hold = paid ? add_hold(store, id_.run, ceiling) : no_hold;
+  reservation.charge(ceiling);
+  call.reply = pending.model.send(pending.request, {id_.question_id, pending.seed(),
+                                                    paid ? gateway_.options_.stops.abort : halted});
+
+  if (call.reply) {
+    const auto& usage = call.reply->usage;
+    call.cost = call.reply->charged.value_or(usage ? spec.price.cost(*usage) : ceiling);
+    reservation.charge(call.cost);
+    gateway_.spent_nanos_ += call.cost.nanos;
+    cost_nanos_ += call.cost.nanos;
+    const auto reply = dump_json(to_json(*call.reply));
+    add_call(store, id_, {call.key, spec.name, pending.journalled.text, reply, call.cost},
+             pending.journalled.blobs, hold);
+    if (!paid && call.cost > Money{}) {
+      gateway_.halt(bad_input("{} has a price of 0, but its provider charged {}; set its price",
+                              spec.name, call.cost));
+    }
+    return;
+  }
+
+  const Failure& failure = call.reply.error();
+  const bool may_retry = failure.kind == Kind::Transient || failure.kind == Kind::RateLimited;
+  if (failure.kind == Kind::Quota) {
+    gateway_.halt(
+        stopped("{}: its quota or credit is spent ({}). Repeat the command to go on once "
+                "it is renewed",
+                spec.name, failure.message));
+  } else if (may_retry && pending.wait().count() > longest_wait_seconds) {
+    gateway_.halt(stopped("{} asks to wait {:.0f} s ({}). Repeat the command after that to go on",
+                          spec.name, pending.wait().count(), failure.message));
+  } else if (failure.kind == Kind::RateLimited) {
+    slot.back_off(pending.wait());
+  }
+  if (paid && !failure.maybe_billed) {
+    drop_hold(store, hold);
+    reservation.charge({});
+  }
+  gateway_.throw_if_halted();
+}
+
+void Caller::keep_failure(const Call& call) {
+  if (call.key.empty() || failures_.contains(call.key)) return;
+  add_failure(gateway_.store_, id_, call.key, dump_json(to_json(call.reply.error())));
+}
+
+void Caller::forget_failures() { drop_failures(gateway_.store_, id_); }
+
+}  // namespace orrery

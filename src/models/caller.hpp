@@ -1,0 +1,41 @@
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <string>
+
+#include "models/gateway.hpp"
+
+namespace orrery {
+
+// One episode's way through the gateway. Thread-safe.
+class Caller {
+ public:
+  Caller(Gateway& gateway, std::string question_id, int epoch);
+
+  // Calls that differ only in `sample` are independent draws. Throws when the run must stop: on an
+  // interruption, a spent budget or quota, or a fault of the store.
+  Call call(Model& model, const Request& request, int sample = 0);
+
+  // Makes a resumed episode meet this failure again, and so retrace its steps at no cost.
+  void keep_failure(const Call& call);
+  // Makes the next attempt at the episode try failed calls anew.
+  void forget_failures();
+
+  // Of the calls that it used, and of any that an earlier attempt at it paid for.
+  Money cost() const { return {cost_nanos_}; }
+
+ private:
+  struct Pending;
+  void replay_or_send(Pending& pending);
+  void send_with_retries(Pending& pending);
+  void send_once(Pending& pending);
+
+  Gateway& gateway_;
+  const EpisodeId id_;
+  const std::map<std::string, std::string> failures_;
+  Budget::Account account_;
+  std::atomic<std::int64_t> cost_nanos_;
+};
+
+}  // namespace orrery

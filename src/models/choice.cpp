@@ -1,0 +1,70 @@
+#include "models/choice.hpp"
+
+#include <algorithm>
+
+#include "models/local/local_model.hpp"
+#include "models/providers/api_model.hpp"
+
+namespace orrery {
+
+ModelOpener::ModelOpener(const Catalogue& catalogue, ModelChoice choice, std::stop_token stop)
+    : catalogue_(catalogue), choice_(std::move(choice)), stop_(std::move(stop)) {
+  auto& experts = choice_.experts;
+  if (experts.empty()) {
+    experts = {choice_.orchestrator.empty() ? default_model() : choice_.orchestrator};
+  }
+  for (const auto& name : experts) {
+    if (std::ranges::count(experts, name) > 1)
+      throw bad_input("the expert {} is named twice", name);
+  }
+}
+
+std::string ModelOpener::default_model() const {
+  return catalogue_.built_in().find("default_model")->text();
+}
+
+ModelSpec ModelOpener::resolve(const std::string& name) const {
+  if (const auto found = opened_.find(name); found != opened_.end()) return found->second->spec();
+  ModelSpec spec = catalogue_.resolve(name);
+  if (choice_.local_only && !spec.on_this_machine) {
+    throw bad_input("--local-only refuses {}, which does not run on this machine", name);
+  }
+  if (spec.api == Api::Recorded) throw bad_input("{} needs --recorded DIR", name);
+  return spec;
+}
+
+std::string ModelOpener::cheapest_live_expert() const {
+  std::optional<ModelSpec> cheapest;
+  for (const auto& name : choice_.experts) {
+    auto spec = resolve(name);
+    if (spec.api == Api::Recorded) continue;
+    if (!cheapest || spec.price.rates.output < cheapest->price.rates.output) cheapest = spec;
+  }
+  return cheapest ? cheapest->name : default_model();
+}
+
+ModelPointer ModelOpener::open(const std::string& name) {
+  if (!opened_.contains(name)) {
+    ModelSpec spec = resolve(name);
+    opened_[name] = spec.api == Api::Local ? open_local_model(std::move(spec), stop_)
+                                           : open_api_model(std::move(spec));
+  }
+  return opened_[name];
+}
+
+Roster ModelOpener::open_roster(std::size_t expert_count, bool with_orchestrator) {
+  auto names = choice_.experts;
+  names.resize(expert_count);
+  if (with_orchestrator) {
+    names.push_back(choice_.orchestrator.empty() ? cheapest_live_expert() : choice_.orchestrator);
+  }
+  for (const auto& name : names) {
+    if (resolve(name).api != Api::Local) open(name);
+  }
+  Roster roster;
+  for (std::size_t i = 0; i < expert_count; ++i) roster.experts.push_back(open(names[i]));
+  if (with_orchestrator) roster.orchestrator = open(names.back());
+  return roster;
+}
+
+}  // namespace orrery

@@ -1,0 +1,1 @@
+orrery_library(policies PUBLIC orrery::episode)

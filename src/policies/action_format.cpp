@@ -1,0 +1,166 @@
+#include "policies/action_format.hpp"
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "episode/model_json.hpp"
+#include "episode/schema.hpp"
+#include "grading/answer.hpp"
+
+namespace orrery {
+namespace {
+
+using Reason = Rejection::Reason;
+
+JsonObject delegate_fields(const SchemaWriter& write, const std::vector<std::string_view>& models,
+                           Json checks) {
+  const auto task_types = names(TaskType{});
+  return {{"model", SchemaWriter::one_of(models)},
+          {"instruction", write.text(600)},
+          {"task_type", SchemaWriter::one_of({task_types.begin(), task_types.end()})},
+          {"checks", std::move(checks)}};
+}
+
+JsonObject submit_fields(const SchemaWriter& write, Json evidence_steps, Json final_answer) {
+  return {{"evidence_steps", std::move(evidence_steps)},
+          {"would_overturn", write.text(300)},
+          {"cross_check", write.text(300)},
+          {"final_answer", std::move(final_answer)}};
+}
+
+Json strict_schema(const SchemaWriter& write, const Roster& roster) {
+  std::vector<std::string_view> models;
+  models.reserve(roster.experts.size());
+  for (const auto& expert : roster.experts) models.emplace_back(expert->spec().name);
+  const Json integer = JsonObject{{"type", "integer"}};
+  JsonObject fields{{"reasoning", write.text(0)},
+                    {"action", SchemaWriter::one_of({"delegate_task", "submit"})}};
+  for (const auto& optional :
+       {delegate_fields(write, models, integer),
+        submit_fields(write, JsonObject{{"type", "array"}, {"items", integer}}, write.text(0))}) {
+    for (const auto& [name, schema] : optional) fields[name] = SchemaWriter::or_null(schema);
+  }
+  return write.object(std::move(fields));
+}
+
+Json final_answer_grammar(const SchemaWriter& write, const Question& question) {
+  if (question.options.empty() || question.multiple) return write.text(2000);
+  std::vector<std::string> boxes(question.options.size());
+  for (std::size_t i = 0; i < boxes.size(); ++i) {
+    boxes[i] = fmt::format("\\boxed{{{}}}", option_letter(i));
+  }
+  return SchemaWriter::one_of({boxes.begin(), boxes.end()});
+}
+
+Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& turn) {
+  const auto action = [&](std::string_view name, const JsonObject& own) {
+    JsonObject fields{{"reasoning", write.text(800)}, {"action", SchemaWriter::one_of({name})}};
+    for (const auto& [key, schema] : own) fields[key] = schema;
+    return write.object(std::move(fields));
+  };
+  const auto any_of = [](JsonArray values) {
+    JsonObject schema;
+    schema["enum"] = std::move(values);
+    return schema;
+  };
+  const auto usable = usable_steps(state);
+  JsonArray allowed;
+  if (turn.may_delegate()) {
+    std::vector<std::string_view> models;
+    models.reserve(turn.offered.size());
+    for (const ModelSpec* spec : turn.offered) models.emplace_back(spec->name);
+    JsonArray checks(usable.begin(), usable.end());
+    checks.emplace_back(nullptr);
+    allowed.push_back(action("delegate_task", delegate_fields(write, models, any_of(checks))));
+  }
+  if (turn.may_submit()) {
+    JsonObject steps{{"type", "array"}, {"minItems", 1}, {"maxItems", usable.size()}};
+    steps["items"] = any_of(JsonArray(usable.begin(), usable.end()));
+    allowed.push_back(
+        action("submit", submit_fields(write, steps, final_answer_grammar(write, state.question))));
+  }
+  if (allowed.size() == 1) return allowed.front();
+  JsonObject either;
+  either["anyOf"] = std::move(allowed);
+  return either;
+}
+
+std::string field(const Json& json, std::string_view name) {
+  return std::string(trim(as_text(json_at(json, fmt::format("/{}", name)))));
+}
+
+bool names_usable_step(const State& state, std::int64_t number) {
+  return number >= 1 && number <= state.size() && state.step(static_cast<int>(number)).usable();
+}
+
+std::expected<Delegate, Rejection> read_delegate(const Json& json, const State& state,
+                                                 const Turn& turn) {
+  if (!turn.may_delegate()) return std::unexpected(Rejection{Reason::MustSubmit});
+  Delegate delegate{
+      .model = field(json, "model"),
+      .view = View::SubQuestion,
+      .instruction = field(json, "instruction"),
+      .task_type = from_name<TaskType>(field(json, "task_type")).value_or(TaskType::SciReasoning)};
+  const auto expert = std::ranges::find(turn.offered, delegate.model, &ModelSpec::name);
+  if (expert == turn.offered.end()) return std::unexpected(Rejection{Reason::UnknownModel});
+  if ((*expert)->api == Api::Recorded) {
+    delegate = {delegate.model};  // Its one reply is to the whole question.
+  } else if (delegate.instruction.empty()) {
+    return std::unexpected(Rejection{Reason::Incomplete, "instruction"});
+  }
+  if (const auto checks = integer_at(json, "/checks"); names_usable_step(state, checks)) {
+    delegate.checks = static_cast<int>(checks);
+  }
+  if (turn.kind == Turn::Kind::Conflict) delegate.checks = turn.conflict.first;
+  return delegate;
+}
+
+std::expected<Submit, Rejection> read_submit(const Json& json, const State& state,
+                                             const Turn& turn) {
+  if (!turn.may_submit()) return std::unexpected(Rejection{Reason::MustDelegate});
+  const auto given = field(json, "final_answer");
+  auto answer = extract_answer(given, state.question);
+  // The field holds nothing but the answer, so an open-ended one needs no marker.
+  if (!answer && state.question.options.empty() && !given.empty()) answer = given;
+  if (!answer) return std::unexpected(Rejection{Reason::Incomplete, "final_answer"});
+  for (const auto* name : {"reasoning", "would_overturn", "cross_check"}) {
+    if (turn.kind != Turn::Kind::Forced && json.as_object().contains(name) &&
+        field(json, name).empty()) {
+      return std::unexpected(Rejection{Reason::Incomplete, name});
+    }
+  }
+  Submit submit{.answer = std::move(*answer),
+                .would_overturn = field(json, "would_overturn"),
+                .cross_check = field(json, "cross_check")};
+  const JsonArray& cited = array_at(json, "/evidence_steps");
+  for (const int number : usable_steps(state)) {
+    if (cited.empty() || std::ranges::contains(cited, Json(number)))
+      submit.evidence.push_back(number);
+  }
+  if (submit.evidence.empty() && turn.kind != Turn::Kind::Forced) {
+    return std::unexpected(Rejection{Reason::Incomplete, "evidence_steps"});
+  }
+  return submit;
+}
+
+}  // namespace
+
+Json action_schema(const State& state, const Turn& turn, const Roster& roster) {
+  const SchemaWriter write{roster.orchestrator->spec().schema};
+  return write.support == SchemaSupport::Grammar ? grammar_schema(write, state, turn)
+                                                 : strict_schema(write, roster);
+}
+
+std::expected<Action, Rejection> read_action(std::string_view reply, const State& state,
+                                             const Turn& turn) {
+  const Json json = find_json_object(reply, {"action"}).value_or(nullptr);
+  const auto with_reasoning = [&](auto what) {
+    return Action{std::move(what), field(json, "reasoning")};
+  };
+  const auto kind = lower(field(json, "action"));
+  if (kind == "delegate_task") return read_delegate(json, state, turn).transform(with_reasoning);
+  if (kind == "submit") return read_submit(json, state, turn).transform(with_reasoning);
+  return std::unexpected(Rejection{Reason::NotAnAction});
+}
+
+}  // namespace orrery

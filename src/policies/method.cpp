@@ -1,0 +1,76 @@
+#include "policies/method.hpp"
+
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "policies/baselines.hpp"
+#include "policies/orchestrator.hpp"
+
+namespace orrery {
+
+std::size_t Method::experts_used(std::size_t listed) const {
+  if (kind == Kind::Single || kind == Kind::SelfConsistency) return 1;
+  return kind == Kind::Debate ? std::min<std::size_t>(listed, agents) : listed;
+}
+
+Policy Method::policy(const Roster& roster) const {
+  const auto is_recorded = [](const auto& expert) { return expert->spec().api == Api::Recorded; };
+  if ((kind == Kind::SelfConsistency || kind == Kind::Debate) &&
+      std::ranges::any_of(roster.experts, is_recorded)) {
+    throw bad_input("{} needs live experts: a recorded one has a single reply to each question",
+                    name_of(kind));
+  }
+  switch (kind) {
+    case Kind::Orchestrator:
+      return orchestrator_policy(max_steps);
+    case Kind::Single:
+    case Kind::Vote:
+      return vote_policy();
+    case Kind::Cascade:
+      if (roster.experts.size() < 2) throw bad_input("cascade needs at least two experts");
+      return cascade_policy();
+    case Kind::SelfConsistency:
+      return self_consistency_policy(samples, merge);
+    case Kind::Debate:
+      return debate_policy(agents, rounds);
+  }
+  std::unreachable();
+}
+
+void Method::check_figures(const Roster& roster) const {
+  const bool any_sees =
+      std::ranges::any_of(roster.experts, [](const auto& expert) { return !is_blind(*expert); });
+  for (const auto& expert : roster.experts) {
+    if (!is_blind(*expert)) continue;
+    const auto& name = expert->spec().name;
+    if (!any_sees || !has_orchestrator()) {
+      throw bad_input("{} cannot see figures; name an expert that can with --expert", name);
+    }
+    notice(fmt::format("{} cannot see figures, so it is not asked about questions with any", name));
+  }
+  if (has_orchestrator() && is_blind(*roster.orchestrator)) {
+    notice(fmt::format("the orchestrator {} cannot see figures; it is told so, and asks experts",
+                       roster.orchestrator->spec().name));
+  }
+}
+
+JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const {
+  JsonObject json{{"method", name_of(kind)}};
+  if (has_orchestrator()) {
+    json["max_steps"] = max_steps;
+    json["orchestrator"] = describe(*roster.orchestrator);
+  } else if (kind == Kind::SelfConsistency) {
+    json["samples"] = samples;
+    json["merge"] = merge;
+  } else if (kind == Kind::Debate) {
+    json["agents"] = agents;
+    json["rounds"] = rounds;
+  }
+  auto& experts = json["experts"].emplace_array();
+  for (const auto& expert : roster.experts) experts.push_back(describe(*expert));
+  json["prompts"] =
+      prompts.to_json({"question", "expert", has_orchestrator() ? "orchestrator" : ""});
+  return json;
+}
+
+}  // namespace orrery

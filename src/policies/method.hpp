@@ -1,0 +1,38 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+
+#include "episode/episode.hpp"
+
+namespace orrery {
+
+// A policy as the user names it.
+struct Method {
+  enum class Kind { Orchestrator, Single, Vote, Cascade, SelfConsistency, Debate };
+
+  Kind kind = Kind::Orchestrator;
+  int max_steps = 8;
+  int samples = 5;
+  bool merge = false;
+  int agents = 3;
+  int rounds = 2;
+
+  bool has_orchestrator() const { return kind == Kind::Orchestrator; }
+  // How many of the listed experts it calls.
+  std::size_t experts_used(std::size_t listed) const;
+
+  // A roster that does not suit it is bad input.
+  Policy policy(const Roster& roster) const;
+  // Refuses models that would have to answer without seeing the figures, and tells the user of any
+  // that the orchestrator will work around.
+  void check_figures(const Roster& roster) const;
+  // Its part of a run's settings: its own options, its models and its prompts.
+  JsonObject settings(const Roster& roster, const Prompts& prompts) const;
+};
+
+constexpr auto names(Method::Kind) {
+  return std::array{"orchestrator", "single", "vote", "cascade", "self-consistency", "debate"};
+}
+
+}  // namespace orrery

@@ -1,0 +1,83 @@
+#include "policies/orchestrator.hpp"
+
+#include <algorithm>
+
+#include "grading/answer.hpp"
+#include "policies/action_format.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr int draws_a_turn = 3;
+
+// The least asked, and among those the one in the highest pool.
+const ModelSpec& fallback_expert(const State& state, const Turn& turn) {
+  return **std::ranges::min_element(turn.offered, {}, [&](const ModelSpec* spec) {
+    const auto asked = std::ranges::count_if(
+        state.steps, [&](const Step& step) { return step.call->model == spec->name; });
+    return std::pair(asked, std::ranges::min(spec->pools));
+  });
+}
+
+// Gets what a submit would need: a first answer, or another opinion on the finding in doubt.
+Action fallback_delegation(const State& state, const Turn& turn) {
+  Delegate delegate;
+  if (turn.kind != Turn::Kind::First) {
+    const int doubted =
+        turn.kind == Turn::Kind::Conflict ? turn.conflict.first : usable_steps(state).back();
+    delegate = *state.step(doubted).delegation();
+    delegate.checks = doubted;
+  }
+  delegate.model = fallback_expert(state, turn).name;
+  return {delegate, "The orchestrator gave no valid action, so this one was chosen by rule."};
+}
+
+// After the last draw of a turn was rejected.
+Action last_resort(const State& state, const Turn& turn, const Call& call, Rejection::Reason why) {
+  const bool is_prose = why == Rejection::Reason::NotAnAction;
+  if (is_prose && turn.may_submit()) {
+    if (auto answer = extract_answer(call.reply->text, state.question)) {
+      return {Submit{.answer = std::move(*answer), .evidence = usable_steps(state)},
+              call.reply->text};
+    }
+  }
+  if (!is_prose && turn.may_delegate()) return fallback_delegation(state, turn);
+  return give_up(call.model,
+                 {.evidence = fmt::format("no valid action in {} draws", draws_a_turn)});
+}
+
+Decision decide(const State& state, const Context& context, int max_steps) {
+  const Turn turn = plan_turn(state, context.roster, max_steps);
+  Decision decision;
+  const auto choose = [&](Action action) {
+    decision.actions.push_back(std::move(action));
+    return std::move(decision);
+  };
+  // An answer with no expert behind it would be the orchestrator's own guess.
+  if (turn.kind == Turn::Kind::Forced && usable_steps(state).empty()) {
+    return choose(give_up(state.steps.back().call->model, state.steps.back().finding));
+  }
+  Request request = orchestrator_request(state, turn, context);
+  for (int draw = 0;; ++draw) {
+    const Call& call = decision.deliberation.emplace_back(
+        context.caller.call(*context.roster.orchestrator, request, draw));
+    if (const auto problem = mishap(call)) return choose(give_up(call.model, *problem));
+    auto action = read_action(call.reply->text, state, turn);
+    if (action) return choose(std::move(*action));
+    const Rejection& rejection = action.error();
+    if (draw + 1 == draws_a_turn) return choose(last_resort(state, turn, call, rejection.reason));
+    request.messages.back().parts.push_back(
+        {context.prompts.render(fmt::format("orchestrator.rejected_{}", name_of(rejection.reason)),
+                                {{"field", rejection.field}})});
+  }
+}
+
+}  // namespace
+
+Policy orchestrator_policy(int max_steps) {
+  return [max_steps](const State& state, const Context& context) {
+    return decide(state, context, max_steps);
+  };
+}
+
+}  // namespace orrery

@@ -1,0 +1,104 @@
+#include "policies/turn.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+#include "base/text.hpp"
+#include "episode/expert.hpp"
+#include "policies/action_format.hpp"
+
+namespace orrery {
+namespace {
+
+// Each field is folded onto one line, so that an expert's text cannot pass for another step.
+std::string history_entry(const State& state, int number, const Prompts& prompts) {
+  const Step& step = state.step(number);
+  const Delegate& delegate = *step.delegation();
+  const Finding& finding = step.finding;
+  const auto instruction = delegate.view == View::SubQuestion
+                               ? collapse_space(delegate.instruction)
+                               : prompts.render("orchestrator.whole_question");
+  return prompts.render(
+      step.usable() ? "orchestrator.step" : "orchestrator.failed_step",
+      {{"number", fmt::to_string(number)},
+       {"model", delegate.model},
+       {"instruction", instruction},
+       {"answer", collapse_space(finding.answer)},
+       {"evidence", collapse_space(finding.evidence)},
+       {"confidence", finding.confidence ? fmt::format("{:.2f}", *finding.confidence) : "-"}});
+}
+
+std::string offer(const Turn& turn, const Prompts& prompts) {
+  std::vector<std::string> lines;
+  for (const ModelSpec* spec : turn.offered) {
+    std::vector<std::string_view> pools(spec->pools.size());
+    std::ranges::transform(spec->pools, pools.begin(), name_of<Pool>);
+    const auto price =
+        prompts.render(spec->price.is_free() ? "orchestrator.free" : "orchestrator.price",
+                       {{"input", fmt::to_string(spec->price.rates.input)},
+                        {"output", fmt::to_string(spec->price.rates.output)}});
+    lines.push_back(
+        prompts.render("orchestrator.expert", {{"name", spec->name},
+                                               {"pools", fmt::to_string(fmt::join(pools, ", "))},
+                                               {"price", price}}));
+  }
+  return prompts.render("orchestrator.offer",
+                        {{"experts", fmt::to_string(fmt::join(lines, "\n"))}});
+}
+
+std::string directive(const State& state, const Turn& turn, const Prompts& prompts) {
+  constexpr std::array keys{"orchestrator.first_turn", "orchestrator.conflict_turn",
+                            "orchestrator.open_turn", "orchestrator.forced_turn"};
+  return prompts.render(keys.at(static_cast<std::size_t>(turn.kind)),
+                        {{"first", fmt::to_string(turn.conflict.first)},
+                         {"second", fmt::to_string(turn.conflict.second)},
+                         {"format", answer_format(state.question, prompts)}});
+}
+
+}  // namespace
+
+Turn plan_turn(const State& state, const Roster& roster, int max_steps) {
+  Turn turn;
+  for (const auto& expert : roster.experts) {
+    const auto failed_here = [&](const Step& step) {
+      return step.finding.ending == Ending::Failed && step.call->model == expert->spec().name;
+    };
+    if (is_blind(*expert) && !state.question.images.empty()) continue;
+    if (std::ranges::none_of(state.steps, failed_here)) turn.offered.push_back(&expert->spec());
+  }
+  if (state.next_turn() >= max_steps || turn.offered.empty()) {
+    turn.kind = Turn::Kind::Forced;
+  } else if (usable_steps(state).empty()) {
+    turn.kind = Turn::Kind::First;
+  } else if (const auto conflict = open_conflict(state)) {
+    turn.kind = Turn::Kind::Conflict;
+    turn.conflict = *conflict;
+  }
+  return turn;
+}
+
+Request orchestrator_request(const State& state, const Turn& turn, const Context& context) {
+  const Prompts& prompts = context.prompts;
+  const Model& orchestrator = *context.roster.orchestrator;
+  Message system{Role::System,
+                 {{.text = prompts.render("orchestrator.rules"), .ends_stable_prefix = true}}};
+  Message user{Role::User, question_parts(state.question, true, prompts)};
+  if (is_blind(orchestrator) && !state.question.images.empty()) {
+    std::erase_if(user.parts, [](const Part& part) { return part.image != nullptr; });
+    user.parts.push_back({prompts.render(
+        "orchestrator.unseen_figures", {{"count", fmt::to_string(state.question.images.size())}})});
+  }
+  for (int number = 1; number <= state.size(); ++number) {
+    user.parts.push_back({history_entry(state, number, prompts)});
+  }
+  user.parts.back().ends_stable_prefix = true;
+  if (turn.may_delegate()) user.parts.push_back({offer(turn, prompts)});
+  user.parts.push_back({directive(state, turn, prompts)});
+  Request request{.schema = action_schema(state, turn, context.roster)};
+  request.messages.push_back(std::move(system));
+  request.messages.push_back(std::move(user));
+  return request;
+}
+
+}  // namespace orrery

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "episode/episode.hpp"
+#include "episode/support.hpp"
+
+namespace orrery {
+
+// What the orchestrator may do now. Its prompt, its schema and the check of its reply all follow
+// it.
+struct Turn {
+  enum class Kind {
+    First,     // no expert has answered yet: delegate
+    Conflict,  // two experts disagree: delegate for a third opinion
+    Open,      // delegate or submit
+    Forced,    // submit
+  };
+
+  Kind kind = Kind::Open;
+  std::vector<const ModelSpec*> offered;  // experts that can see the figures and have not failed
+  Conflict conflict;
+
+  bool may_delegate() const { return kind != Kind::Forced; }
+  bool may_submit() const { return kind == Kind::Open || kind == Kind::Forced; }
+};
+
+Turn plan_turn(const State& state, const Roster& roster, int max_steps);
+
+// Rules, question, history, then the offer and the directive: only the end differs between turns.
+Request orchestrator_request(const State& state, const Turn& turn, const Context& context);
+
+}  // namespace orrery

@@ -1,0 +1,54 @@
+#include "store/runs.hpp"
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+
+namespace orrery {
+namespace {
+
+std::vector<Run> runs_beginning(Store& store, std::string_view prefix, std::int64_t limit) {
+  std::vector<Run> runs;
+  store.read([&](Database& database) {
+    database.execute(
+        "SELECT id, command, title, settings, salt, version, created_at FROM runs"
+        " WHERE id BETWEEN ?1 AND ?1 || 'g' ORDER BY rowid DESC LIMIT ?2",
+        {prefix, limit}, [&](Row row) {
+          runs.push_back({row.text(0), row.text(1), row.text(2), parse_json(row.text(3)).value(),
+                          row.text(4), row.text(5), row.text(6)});
+        });
+  });
+  return runs;
+}
+
+}  // namespace
+
+Run open_run(Store& store, const std::string& command, const std::string& title,
+             const Json& settings, const std::optional<std::string>& salt) {
+  const auto settings_text = dump_json(settings);
+  const auto fingerprint = sha256(command + settings_text);
+  std::string id;
+  store.write([&](Database& database) {
+    std::string chosen = salt.value_or("");
+    if (!salt) {
+      database.execute("SELECT salt FROM runs WHERE fingerprint = ? ORDER BY rowid", {fingerprint},
+                       [&](Row row) { chosen = row.text(0); });
+    }
+    id = sha256(fingerprint + chosen).substr(0, 12);
+    database.execute(
+        "INSERT OR IGNORE INTO runs (id, fingerprint, salt, command, title, version, settings)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)",
+        {id, fingerprint, chosen, command, title, ORRERY_VERSION, settings_text});
+  });
+  return find_run(store, id);
+}
+
+std::vector<Run> list_runs(Store& store) { return runs_beginning(store, "", -1); }
+
+Run find_run(Store& store, std::string_view name) {
+  auto runs = name == "last" ? runs_beginning(store, "", 1) : runs_beginning(store, name, 2);
+  if (runs.size() == 1) return std::move(runs.front());
+  throw bad_input("{} run in this store matches \"{}\"; `orrery runs list` shows them",
+                  runs.empty() ? "no" : "more than one", name);
+}
+
+}  // namespace orrery
