@@ -21,6 +21,11 @@ std::string column_name(std::string_view header) {
   return replace_all(collapse_space(lower(words)), " ", "_");
 }
 
+std::string format_extension(const Path& path) {
+  const Path name = lower(path.filename().string());
+  return (name.extension() == ".gz" ? name.stem() : name).extension();
+}
+
 bool RecordSink::wants(std::string_view header) const {
   return std::ranges::contains(options_.columns, column_name(header));
 }
@@ -51,8 +56,7 @@ void RecordSink::add(std::expected<Json, std::string> fields, const std::string&
 void read_records(const Path& path, const TakeRecord& take, const RecordOptions& options,
                   Problems& problems) {
   const RecordSink sink(take, options, problems);
-  const Path name = lower(path.filename().string());
-  const Path extension = (name.extension() == ".gz" ? name.stem() : name).extension();
+  const auto extension = format_extension(path);
   if (extension == ".parquet") return read_parquet(path, sink);
 
   TextStream text(path);
@@ -61,8 +65,7 @@ void read_records(const Path& path, const TakeRecord& take, const RecordOptions&
     throw bad_input("{} only points to its data; run `git lfs pull`", path.string());
   }
   const bool opens_as_json = text.ahead().starts_with('{') || text.ahead().starts_with('[');
-  if (extension.string().contains("json") ||
-      (opens_as_json && extension != ".csv" && extension != ".tsv")) {
+  if (extension.contains("json") || (opens_as_json && extension != ".csv" && extension != ".tsv")) {
     read_json(text, sink);
   } else {
     read_table(text, sink);

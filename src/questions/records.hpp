@@ -25,6 +25,9 @@ struct Record {
 // "question_id" for " Question ID".
 std::string column_name(std::string_view header);
 
+// ".jsonl" for "Test.JSONL.gz".
+std::string format_extension(const Path& path);
+
 struct RecordOptions {
   // The columns that the caller reads. They tell a table's header from a title above it.
   std::vector<std::string> columns;

@@ -12,7 +12,7 @@ namespace orrery {
 namespace {
 
 using namespace std::string_view_literals;
-using Row = std::vector<std::string>;
+using Cells = std::vector<std::string>;
 
 constexpr std::size_t max_title_lines = 30;
 constexpr std::size_t max_columns = 16'384;  // as in spreadsheets
@@ -74,8 +74,8 @@ char read_cell(TextStream& text, char separator, std::string& cell) {
   return end;
 }
 
-Row read_row(TextStream& text, char separator) {
-  Row row;
+Cells read_cells(TextStream& text, char separator) {
+  Cells row;
   const auto line = text.line();
   std::size_t bytes = 0;
   for (char end = separator; end == separator;) {
@@ -92,7 +92,7 @@ Row read_row(TextStream& text, char separator) {
 
 bool is_blank(const auto& cells) { return std::ranges::all_of(cells, &std::string::empty); }
 
-Json as_fields(const Row& header, const Row& row) {
+Json as_fields(const Cells& header, const Cells& row) {
   JsonObject fields;
   for (std::size_t i = 0; i < header.size(); ++i) {
     if (header[i].empty()) continue;
@@ -108,8 +108,8 @@ void read_table(TextStream& text, const RecordSink& sink) {
   const auto [separator, header_offset] = find_dialect(text.ahead(), sink);
   text.skip(header_offset);
   const auto header_place = text.place(text.line());
-  const Row written_header = read_row(text, separator);
-  Row header;
+  const Cells written_header = read_cells(text, separator);
+  Cells header;
   for (const auto& cell : written_header) {
     auto name = column_name(cell);
     if (sink.wants(name) && std::ranges::contains(header, name)) {
@@ -124,7 +124,7 @@ void read_table(TextStream& text, const RecordSink& sink) {
   std::size_t width = 0;
   while (!text.ahead().empty()) {
     const auto place = text.place(text.line());
-    const Row row = read_row(text, separator);
+    const Cells row = read_cells(text, separator);
     if (is_blank(row) || row == written_header) continue;
     const auto cells = std::max(row.size(), header.size());
     if (is_blank(row | std::views::drop(named)) && (width == 0 || width == cells)) {
