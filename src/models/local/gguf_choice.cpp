@@ -56,7 +56,7 @@ std::string model_words(std::string_view file) {
   for (const auto word : split(dashed, '-')) {
     const auto letters = word.substr(0, word.find_first_of("0123456789"));
     const bool is_precision = std::ranges::contains(
-        std::array<std::string_view, 6>{"q", "iq", "tq", "f", "fp", "bf"}, letters);
+        std::array<std::string_view, 7>{"mxfp", "q", "iq", "tq", "f", "fp", "bf"}, letters);
     if (!is_precision && word != "mmproj" && word != "ud") words += word;
   }
   return words;

@@ -12,7 +12,6 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
-#include "models/local/model_cache.hpp"
 
 namespace orrery {
 namespace {
@@ -132,7 +131,7 @@ void write_gguf(const Path& path, const JsonObject& metadata,
   set_status_line("");
 }
 
-JsonObject read_gguf_metadata(const Path& path) {
+GgufSummary summarize_gguf(const Path& path) {
   static std::once_flag silenced;
   std::call_once(silenced, ggml_log_set, [](ggml_log_level, const char*, void*) {}, nullptr);
   if (access(path.c_str(), R_OK) != 0) {
@@ -144,14 +143,17 @@ JsonObject read_gguf_metadata(const Path& path) {
   if (data_bytes > 0 && gguf_get_data_offset(gguf.get()) + data_bytes > file_size(path)) {
     throw bad_input("{} is damaged (it ends too soon); download it again", path.string());
   }
-  JsonObject metadata;
+  GgufSummary summary;
   for (std::int64_t i = 0; i < gguf_get_n_kv(gguf.get()); ++i) {
     const char* key = gguf_get_key(gguf.get(), i);
     const auto type = gguf_get_kv_type(gguf.get(), i);
-    if (type == GGUF_TYPE_STRING) metadata[key] = gguf_get_val_str(gguf.get(), i);
-    if (type == GGUF_TYPE_UINT32) metadata[key] = gguf_get_val_u32(gguf.get(), i);
+    if (type == GGUF_TYPE_STRING) summary.metadata[key] = gguf_get_val_str(gguf.get(), i);
+    if (type == GGUF_TYPE_UINT32) summary.metadata[key] = gguf_get_val_u32(gguf.get(), i);
   }
-  return metadata;
+  for (std::int64_t i = 0; i < gguf_get_n_tensors(gguf.get()); ++i) {
+    summary.is_quantised |= ggml_is_quantized(gguf_get_tensor_type(gguf.get(), i));
+  }
+  return summary;
 }
 
 }  // namespace orrery

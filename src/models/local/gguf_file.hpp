@@ -31,7 +31,12 @@ void write_gguf(const Path& path, const JsonObject& metadata,
                 const std::vector<GgufTensor>& tensors, Precision precision,
                 const std::stop_token& stop);
 
-// The texts and 32-bit counts among a file's metadata. A damaged or cut-off file is bad input.
-JsonObject read_gguf_metadata(const Path& path);
+struct GgufSummary {
+  JsonObject metadata;  // its texts and 32-bit counts
+  bool is_quantised = false;
+};
+
+// A damaged or cut-off file is bad input.
+GgufSummary summarize_gguf(const Path& path);
 
 }  // namespace orrery

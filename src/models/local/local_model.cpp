@@ -1,18 +1,13 @@
 #include "models/local/local_model.hpp"
 
-#include <fcntl.h>
-#include <unistd.h>
-
 #include <fmt/ranges.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <map>
-#include <ranges>
 
 #include "base/environment.hpp"
-#include "base/hash.hpp"
-#include "models/local/gguf_file.hpp"
-#include "models/local/model_cache.hpp"
+#include "models/local/model_facts.hpp"
 #include "models/local/model_files.hpp"
 #include "models/local/server.hpp"
 #include "models/local/tokenizer.hpp"
@@ -25,47 +20,55 @@ constexpr std::int64_t max_default_context = 32768;
 // A CPU may work on a long prompt for an hour. A crash closes the connection at once.
 constexpr int longest_call_seconds = 24 * 3600;
 
-std::string hash_of_file(const Path& path, const std::stop_token& stop) {
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  Sha256 hash;
-  std::string piece(std::size_t{1} << 20, '\0');
-  while (const auto count = read(file.get(), piece.data(), piece.size())) {
-    if (count < 0) throw bad_input("cannot read {}: {}", path.string(), system_error_text());
-    if (stop.stop_requested()) throw interrupted();
-    hash.add(std::string_view(piece).substr(0, count));
+bool is_given(const ModelSpec& spec, std::initializer_list<std::string_view> options) {
+  return std::ranges::find_first_of(spec.server_arguments, options) != spec.server_arguments.end();
+}
+
+// An adapter or a projector among the user's arguments is part of the weights.
+std::vector<Path> loaded_files(const ModelFiles& model, const ModelSpec& spec) {
+  auto files = model.all();
+  for (const auto& argument : spec.server_arguments) {
+    if (argument.ends_with(".gguf") && access(argument.c_str(), R_OK) == 0) {
+      files.push_back(std::filesystem::absolute(argument));
+    }
   }
-  return hash.finish();
+  return files;
 }
 
-// What it takes reading a whole model to know: its hash, and a little of its metadata.
-Json facts_of(const ModelFiles& model, const ServerSettings& settings,
-              const std::stop_token& stop) {
-  const auto examine = [&]() -> Json {
-    for (const auto& file : model.all() | std::views::drop(1)) read_gguf_metadata(file);
-    JsonObject metadata = read_gguf_metadata(model.weights.front());
-    const auto context_key = as_text(metadata["general.architecture"]) + ".context_length";
-    Sha256 hash;
-    for (const auto& file : settings.files) hash.add(hash_of_file(file, stop));
-    return JsonObject{{"stamp", settings.stamp},
-                      {"hash", hash.finish()},
-                      {"context", integer_at(metadata[context_key], "")},
-                      {"has_template", metadata.contains("tokenizer.chat_template")},
-                      {"needs_nfc", needs_nfc(as_text(metadata["tokenizer.ggml.pre"]))}};
-  };
-  std::string key;
-  for (const auto& file : settings.files) key += file.string() + '\n';
-  const auto is_current = [&](const Json& facts) {
-    return text_at(facts, "/stamp") == settings.stamp;
-  };
-  return remembered(cache_entry("facts", key), is_current, examine, stop);
+std::vector<std::string> server_options(const ModelSpec& spec, const ModelFacts& facts) {
+  std::vector<std::string> options{"--ctx-size", std::to_string(spec.context_tokens)};
+  // The bundled build has no vector code for half precision, so that attention over 8-bit keys and
+  // values decodes several times faster. They need flash attention.
+  if (spec.llama_server.empty() && facts.suits_quantised_cache &&
+      !is_given(spec,
+                {"--flash-attn", "-fa", "--cache-type-k", "-ctk", "--cache-type-v", "-ctv"})) {
+    options.insert(options.end(), {"--cache-type-k", "q8_0", "--cache-type-v", "q8_0"});
+  }
+  options.append_range(spec.server_arguments);
+  return options;
 }
 
-std::shared_ptr<LlamaServer> shared_server(ServerSettings settings, const std::string& key) {
+// One for all models with the same weights and options, wherever their files lie.
+std::shared_ptr<LlamaServer> server_for(const ModelFiles& model, const ModelSpec& spec,
+                                        const ModelFacts& facts) {
+  const auto options = server_options(spec, facts);
   static std::mutex mutex;
   static std::map<std::string, std::weak_ptr<LlamaServer>> servers;
   const std::scoped_lock lock(mutex);
-  auto server = servers[key].lock();
-  if (!server) servers[key] = server = std::make_shared<LlamaServer>(std::move(settings));
+  auto& known = servers[fmt::format("{} {:?} {}", facts.hash, spec.llama_server, options)];
+  if (auto server = known.lock()) return server;
+
+  ServerSettings settings{spec.llama_server,
+                          {"--model", model.weights.front()},
+                          loaded_files(model, spec),
+                          facts.stamp};
+  if (settings.program.empty()) settings.program = bundled_program("llama-server");
+  if (!model.projector.empty()) {
+    settings.arguments.insert(settings.arguments.end(), {"--mmproj", model.projector});
+  }
+  settings.arguments.append_range(options);
+  auto server = std::make_shared<LlamaServer>(std::move(settings));
+  known = server;
   return server;
 }
 
@@ -79,20 +82,16 @@ Request in_nfc(Request request) {
 
 class LocalModel final : public Model {
  public:
-  LocalModel(ModelSpec spec, std::string identity, bool needs_nfc,
-             std::shared_ptr<LlamaServer> server)
-      : spec_(std::move(spec)),
-        identity_(std::move(identity)),
-        needs_nfc_(needs_nfc),
-        server_(std::move(server)) {
+  LocalModel(ModelSpec spec, ModelFacts facts, std::shared_ptr<LlamaServer> server)
+      : spec_(std::move(spec)), facts_(std::move(facts)), server_(std::move(server)) {
     open_api_model(spec_at(""));  // Bad settings are reported now, not at the first call.
   }
 
   const ModelSpec& spec() const override { return spec_; }
-  std::string identity() const override { return identity_; }
+  std::string identity() const override { return facts_.hash; }
 
   std::expected<Reply, Failure> send(const Request& request, const CallContext& context) override {
-    const Request prepared = needs_nfc_ ? in_nfc(request) : request;
+    const Request prepared = facts_.needs_nfc ? in_nfc(request) : request;
     auto outcome = server_->serve(
         [&](const Path& socket) {
           return open_api_model(spec_at(socket))->send(prepared, context);
@@ -119,8 +118,7 @@ class LocalModel final : public Model {
   }
 
   ModelSpec spec_;
-  std::string identity_;
-  bool needs_nfc_;
+  ModelFacts facts_;
   std::shared_ptr<LlamaServer> server_;
 };
 
@@ -128,44 +126,20 @@ class LocalModel final : public Model {
 
 std::unique_ptr<Model> open_local_model(ModelSpec spec, const std::stop_token& stop) {
   const ModelFiles model = find_model_files(spec.model, stop);
-  const auto& own_arguments = spec.server_arguments;
-  const auto is_given = [&](std::string_view option) {
-    return std::ranges::any_of(own_arguments, [&](const auto& a) { return a.starts_with(option); });
-  };
-  ServerSettings settings{.program = spec.llama_server.empty()
-                                         ? bundled_program("llama-server").string()
-                                         : spec.llama_server,
-                          .files = model.all()};
-  // An adapter or a projector among the user's arguments is part of the weights.
-  for (const auto& argument : own_arguments) {
-    if (argument.ends_with(".gguf") && access(argument.c_str(), R_OK) == 0) {
-      settings.files.push_back(std::filesystem::absolute(argument));
-    }
-  }
-  settings.stamp = stamp_of(settings.files);
-  const Json facts = facts_of(model, settings, stop);
-  if (!flag_at(facts, "/has_template") && !is_given("--chat-template")) {
+  const ModelFacts facts = facts_of(loaded_files(model, spec), stop);
+  if (!facts.has_chat_template && !is_given(spec, {"--chat-template", "--chat-template-file"})) {
     throw bad_input(
         "{} has no chat template; use an instruction-tuned model, or give one with "
         "--chat-template-file in server_arguments",
         spec.model);
   }
-
-  spec.vision = !model.projector.empty() || is_given("--mmproj");
+  spec.vision = !model.projector.empty() || is_given(spec, {"--mmproj", "-mm"});
   if (spec.context_tokens == 0) {
-    const auto own = integer_at(facts, "/context");
-    spec.context_tokens = own > 0 ? std::min(own, max_default_context) : max_default_context;
+    spec.context_tokens =
+        facts.context > 0 ? std::min(facts.context, max_default_context) : max_default_context;
   }
-  settings.arguments = {"--ctx-size", std::to_string(spec.context_tokens)};
-  settings.arguments.append_range(own_arguments);
-  const std::string identity(text_at(facts, "/hash"));
-  const auto key = fmt::format("{} {:?} {}", identity, settings.program, settings.arguments);
-  settings.arguments.insert(settings.arguments.begin(), {"--model", model.weights.front()});
-  if (!model.projector.empty()) {
-    settings.arguments.insert(settings.arguments.begin(), {"--mmproj", model.projector});
-  }
-  return std::make_unique<LocalModel>(std::move(spec), identity, flag_at(facts, "/needs_nfc"),
-                                      shared_server(std::move(settings), key));
+  auto server = server_for(model, spec, facts);
+  return std::make_unique<LocalModel>(std::move(spec), facts, std::move(server));
 }
 
 }  // namespace orrery

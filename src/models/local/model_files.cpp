@@ -75,29 +75,23 @@ bool files_are_intact(const Json& record) {
   });
 }
 
-std::optional<Precision> precision_named(std::string_view quantisation) {
-  for (const auto* name : names(Precision{})) {
-    if (lower(name) == lower(quantisation)) return from_name<Precision>(name);
-  }
-  return quantisation.empty() ? std::optional(Precision::Q8) : std::nullopt;
+bool has_safetensors(const std::vector<std::string>& files) {
+  return std::ranges::contains(files, Checkpoint::whole_weights) ||
+         std::ranges::contains(files, Checkpoint::shard_index);
 }
 
-// The precision to convert safetensors to, or nothing if there are GGUF files to use.
-std::optional<Precision> conversion_for(const std::vector<std::string>& files,
-                                        const Source& source) {
-  if (std::ranges::any_of(files, is_gguf_weights)) return std::nullopt;
-  const bool has_safetensors = std::ranges::contains(files, Checkpoint::whole_weights) ||
-                               std::ranges::contains(files, Checkpoint::shard_index);
-  if (!has_safetensors) {
-    throw bad_input("{} holds no model: it has neither a .gguf file nor {}", source.name,
-                    Checkpoint::whole_weights);
+Error no_model(const Source& source) {
+  return bad_input("{} holds no model: it has neither a .gguf file nor {}", source.name,
+                   Checkpoint::whole_weights);
+}
+
+Precision precision_for(const Source& source) {
+  if (source.quantisation.empty()) return Precision::Q8;
+  for (const auto* name : names(Precision{})) {
+    if (lower(name) == lower(source.quantisation)) return from_name<Precision>(name).value();
   }
-  const auto precision = precision_named(source.quantisation);
-  if (!precision) {
-    throw bad_input("{} can be converted to {}, but not to {}; for that, use a GGUF version of it",
-                    source.name, fmt::join(names(Precision{}), ", "), source.quantisation);
-  }
-  return precision;
+  throw bad_input("{} can be converted to {}, but not to {}; for that, use a GGUF version of it",
+                  source.name, fmt::join(names(Precision{}), ", "), source.quantisation);
 }
 
 ModelFiles converted(const Checkpoint& checkpoint, Precision precision,
@@ -139,27 +133,28 @@ ModelFiles from_file(const Source& source) {
 ModelFiles from_folder(const Source& source, const std::stop_token& stop) {
   const Path folder = std::filesystem::canonical(source.name);
   const auto files = files_in(folder);
-  if (const auto precision = conversion_for(files, source)) {
-    return converted({folder, folder}, *precision, stop);
-  }
+  // A GGUF file beside them may be left from before they were last trained.
+  if (has_safetensors(files)) return converted({folder, folder}, precision_for(source), stop);
+  if (std::ranges::none_of(files, is_gguf_weights)) throw no_model(source);
   return located(choose_gguf(files, source.quantisation, source.name), folder);
 }
 
 ModelFiles download(const Source& source, const std::stop_token& stop) {
   const HubRepository repository(HubKind::Model, source.name, stop);
   const auto files = repository.files();
-  const auto precision = conversion_for(files, source);
-  if (!precision) {
+  if (std::ranges::any_of(files, is_gguf_weights)) {
     const auto choice = choose_gguf(files, source.quantisation, source.name);
     auto needed = choice.weights;
     if (!choice.projector.empty()) needed.push_back(choice.projector);
     return located(choice, repository.download(needed));
   }
+  if (!has_safetensors(files)) throw no_model(source);
+  const Precision precision = precision_for(source);
   std::vector<std::string> needed(Checkpoint::descriptions.begin(), Checkpoint::descriptions.end());
   const Checkpoint described(repository.download(needed), source.name);
   check_convertible(described);
   needed.append_range(described.weight_files());
-  return converted({repository.download(needed), source.name}, *precision, stop);
+  return converted({repository.download(needed), source.name}, precision, stop);
 }
 
 ModelFiles from_hub(const Source& source, const std::stop_token& stop) {

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <atomic>
+#include <climits>
 #include <csignal>
+#include <cstdlib>
 
 #include "base/clock.hpp"
 #include "base/http.hpp"
@@ -22,12 +24,19 @@ constexpr Seconds poll_interval{0.01};
 // How long after closing its connections a crashed server may take to be gone.
 constexpr Seconds time_to_die{0.5};
 
-// llama.cpp takes a thread for each core of the machine, even where a scheduler gave us a few.
-std::vector<std::string> thread_arguments() {
+// The cores that a scheduler or a container lets us keep busy.
+long usable_cores() {
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return {};
-  if (CPU_COUNT(&allowed) >= sysconf(_SC_NPROCESSORS_ONLN)) return {};
-  return {"--threads", std::to_string(CPU_COUNT(&allowed))};
+  long cores = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed) : LONG_MAX;
+  // It holds "QUOTA PERIOD", or "max PERIOD" where there is no limit.
+  if (const Path limit = "/sys/fs/cgroup/cpu.max"; access(limit.c_str(), R_OK) == 0) {
+    const std::string text = read_text(limit);
+    char* rest = nullptr;
+    const long quota = std::strtol(text.c_str(), &rest, 10);
+    const long period = std::strtol(rest, nullptr, 10);
+    if (period > 0) cores = std::clamp(quota / period, 1L, cores);
+  }
+  return cores;
 }
 
 Command server_command(const ServerSettings& settings, const Path& socket) {
@@ -35,7 +44,10 @@ Command server_command(const ServerSettings& settings, const Path& socket) {
   Command command{{settings.program, "--flash-attn", "on", "--jinja", "--no-context-shift",
                    "--parallel", std::to_string(slots), "--kv-unified", "--cache-ram", "0",
                    "--no-webui", "--offline", "--log-verbosity", "2"}};
-  command.arguments.append_range(thread_arguments());
+  // llama.cpp would start a busy thread for each core of the machine, even if few are ours.
+  if (const long cores = usable_cores(); cores < sysconf(_SC_NPROCESSORS_ONLN)) {
+    command.arguments.insert(command.arguments.end(), {"--threads", std::to_string(cores)});
+  }
   command.arguments.append_range(settings.arguments);
   // Last, so that no other argument opens a port.
   command.arguments.insert(command.arguments.end(), {"--host", socket});
@@ -102,6 +114,7 @@ class LlamaServer::Turn {
   Turn(LlamaServer& server, int slots_taken) : server_(server), slots_taken_(slots_taken) {
     const std::scoped_lock lock(server_.mutex_);
     server_.queue_.push_back(this);
+    for (Turn* turn : server_.queue_) turn->had_company_ |= server_.queue_.size() > 1;
   }
   Turn(const Turn&) = delete;
   Turn& operator=(const Turn&) = delete;
@@ -116,6 +129,11 @@ class LlamaServer::Turn {
     if (!server_.changed_.wait(lock, stop, [&] { return has_come(); })) throw interrupted();
   }
 
+  bool had_company() const {
+    const std::scoped_lock lock(server_.mutex_);
+    return had_company_;
+  }
+
  private:
   bool has_come() const {
     int taken = 0;
@@ -128,6 +146,7 @@ class LlamaServer::Turn {
 
   LlamaServer& server_;
   int slots_taken_;
+  bool had_company_ = false;
 };
 
 std::expected<std::shared_ptr<LlamaServer::Process>, Failure> LlamaServer::ready_process(
@@ -153,7 +172,7 @@ LlamaServer::Outcome LlamaServer::serve(const Call& call, const std::stop_token&
   // each is made again alone.
   Outcome outcome;
   for (const int slots_taken : {1, slots}) {
-    const Turn turn(*this, slots_taken);
+    Turn turn(*this, slots_taken);
     turn.wait(stop);
     const auto process = ready_process(stop);
     if (!process) return std::unexpected(process.error());
@@ -163,6 +182,7 @@ LlamaServer::Outcome LlamaServer::serve(const Call& call, const std::stop_token&
       outcome.error().message = "llama-server crashed: " + (*process)->why_it_ended();
       break;
     }
+    if (!turn.had_company()) break;
   }
   return outcome;
 }

@@ -42,7 +42,7 @@ class LlamaServer {
   std::mutex mutex_;
   std::condition_variable_any changed_;
   std::shared_ptr<Process> process_;
-  std::vector<const Turn*> queue_;  // running calls, then waiting ones, in order of arrival
+  std::vector<Turn*> queue_;  // running calls, then waiting ones, in order of arrival
 };
 
 }  // namespace orrery

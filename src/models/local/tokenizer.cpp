@@ -11,6 +11,8 @@
 namespace orrery {
 namespace {
 
+constexpr const char* template_key = "tokenizer.chat_template";
+
 // GGUF's token types.
 constexpr int normal_token = 1, control_token = 3, added_token = 4, unused_token = 5;
 
@@ -130,20 +132,19 @@ std::vector<std::int64_t> end_tokens(const Checkpoint& checkpoint, const Json& s
 }
 
 void add_chat_templates(const Checkpoint& checkpoint, const Json& settings, JsonObject& metadata) {
-  const std::string key = "tokenizer.chat_template";
   const Json& given = json_at(settings, "/chat_template");
   if (const Path file = checkpoint.folder() / "chat_template.jinja"; exists(file)) {
-    metadata[key] = read_text(file);
+    metadata[template_key] = read_text(file);
   } else if (given.is_string()) {
-    metadata[key] = given;
+    metadata[template_key] = given;
   } else {
     for (const Json& named : array_at(given, "")) {
       const auto name = text_at(named, "/name");
-      metadata[name == "default" ? key : fmt::format("{}.{}", key, name)] =
+      metadata[name == "default" ? template_key : fmt::format("{}.{}", template_key, name)] =
           text_at(named, "/template");
     }
   }
-  if (!metadata.contains(key)) {
+  if (!metadata.contains(template_key)) {
     throw bad_input(
         "{} has no chat template; use its instruction-tuned version, or put a "
         "chat_template.jinja in its folder",
@@ -166,8 +167,13 @@ JsonObject tokenizer_metadata(const Checkpoint& checkpoint) {
   for (std::size_t i = 0; i < ends.size(); ++i) {
     metadata[fmt::format("tokenizer.ggml.{}_token_id", end_token_keys.at(i))] = ends[i];
   }
-  metadata["tokenizer.ggml.bos_token_id"] =
-      id_of(json_at(settings, "/bos_token"), tokens).value_or(ends.front());
+  const auto start = id_of(json_at(settings, "/bos_token"), tokens);
+  metadata["tokenizer.ggml.bos_token_id"] = start.value_or(ends.front());
+  // llama.cpp always has a bos_token, which a template must not write if the tokenizer has none.
+  if (auto& text = metadata[template_key].as_string();
+      !start && text.subview().contains("bos_token")) {
+    text.insert(0, "{% set bos_token = '' %}");
+  }
   metadata["tokenizer.ggml.tokens"] = std::move(tokens);
   metadata["tokenizer.ggml.token_type"] = std::move(types);
   metadata["tokenizer.ggml.merges"] = read_merges(tokenizer);
