@@ -25,6 +25,7 @@ dependencies:
   - simdutf=8.2
   - tomlplusplus=3.3
   - zlib=1.3
+  - zlib-ng=2.3
   # Programs that orrery starts.
   - huggingface_hub=1.32
   - libvips=8.18

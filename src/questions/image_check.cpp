@@ -10,6 +10,7 @@
 
 #include "base/error.hpp"
 #include "questions/image.hpp"
+#include "questions/png_rows.hpp"
 
 namespace orrery {
 namespace {
@@ -36,7 +37,7 @@ bool is_turned(std::string_view bytes) {
 // Errors leave libpng as exceptions: its frames hold nothing to release.
 class PngCheck {
  public:
-  PngCheck(std::string_view bytes, std::string_view place) : unread_(bytes), place_(place) {
+  PngCheck(std::string_view bytes, std::string_view place) : file_(bytes), place_(place) {
     png_set_read_fn(png_, this, read);
     // Profiles and comments say nothing about the pixels, and may be slow to unpack.
     png_set_keep_unknown_chunks(png_, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
@@ -51,28 +52,38 @@ class PngCheck {
     const auto width = static_cast<int>(png_get_image_width(png_, info_));
     const auto height = static_cast<int>(png_get_image_height(png_, info_));
     check_extent(width, height, frames_, place_);
-    const bool plain = png_get_bit_depth(png_, info_) <= 8 && rows_are_opaque(height);
-    if (plain) png_read_end(png_, info_);
+    const bool plain = png_get_bit_depth(png_, info_) <= 8 &&
+                       (is_plain_at_a_glance(height) || decodes_opaque(height));
     return {"image/png", width, height, !plain || turned_};
   }
 
  private:
   // Screenshots and plots have an alpha channel that they do not use, so its values decide.
-  bool rows_are_opaque(int height) {
+  std::size_t alpha_stride() const {
+    const bool has_alpha = png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA;
+    return has_alpha ? png_get_channels(png_, info_) : 0;
+  }
+
+  bool is_plain_at_a_glance(int height) const {
+    return png_get_interlace_type(png_, info_) == PNG_INTERLACE_NONE &&
+           !png_get_valid(png_, info_, PNG_INFO_tRNS) &&
+           is_plain_png(file_, {height, png_get_rowbytes(png_, info_), alpha_stride()});
+  }
+
+  bool decodes_opaque(int height) {
     if (png_get_valid(png_, info_, PNG_INFO_tRNS)) png_set_tRNS_to_alpha(png_);
     const int passes = png_set_interlace_handling(png_);
     png_read_update_info(png_, info_);
-    const bool has_alpha = png_get_color_type(png_, info_) & PNG_COLOR_MASK_ALPHA;
-    const std::size_t channels = png_get_channels(png_, info_);
+    const std::size_t stride = alpha_stride();
     // An interlaced pass fills only part of a row.
     std::vector<png_byte> row(png_get_rowbytes(png_, info_), 0xFF);
     for (int left = passes * height; left > 0; --left) {
-      png_read_row(png_, has_alpha ? row.data() : nullptr, nullptr);
-      if (!has_alpha) continue;
-      png_byte alpha = 0xFF;
-      for (auto at = channels - 1; at < row.size(); at += channels) alpha &= row[at];
-      if (alpha != 0xFF) return false;
+      png_read_row(png_, row.data(), nullptr);
+      for (auto at = stride - 1; stride > 0 && at < row.size(); at += stride) {
+        if (row[at] != 0xFF) return false;
+      }
     }
+    png_read_end(png_, info_);
     return true;
   }
 
@@ -98,7 +109,8 @@ class PngCheck {
     throw damaged(static_cast<PngCheck*>(png_get_error_ptr(png))->place_, reason);
   }
 
-  std::string_view unread_;
+  std::string_view file_;
+  std::string_view unread_ = file_;
   std::string_view place_;
   std::int64_t frames_ = 1;
   bool turned_ = false;

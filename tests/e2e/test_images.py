@@ -175,3 +175,49 @@ def test_too_many_pixels_are_refused_from_the_header(shell):
 def test_too_many_figures_are_refused(shell):
     path = shell.write("flag.png", encode(flag(), "PNG"))
     assert "limit of 100" in shell.run(*[path] * 101, program="drive-images", status=2).err
+
+
+def chunk(name, data):
+    return struct.pack(">I", len(data)) + name + data + struct.pack(">I", zlib.crc32(name + data))
+
+
+def filtered_png(pixels, filters, spoil=lambda rows: rows):
+    """An RGBA file with the given filter on each row, in chunks of seven bytes."""
+    padded = np.pad(pixels.astype(int), ((1, 0), (1, 0), (0, 0)))
+    left, above, corner = padded[1:, :-1], padded[:-1, 1:], padded[:-1, :-1]
+    near = np.stack([left, above, corner])
+    paeth = np.choose(np.abs(left + above - corner - near).argmin(0), near)
+    predictions = [0 * left, left, above, (left + above) // 2, paeth]
+    rows = b"".join(
+        bytes([kind]) + (pixels[y] - predictions[kind][y]).astype("u1").tobytes()
+        for y, kind in enumerate(filters)
+    )
+    data = zlib.compress(spoil(rows))
+    header = struct.pack(">IIBBBBB", pixels.shape[1], pixels.shape[0], 8, 6, 0, 0, 0)
+    pieces = [chunk(b"IDAT", data[at : at + 7]) for at in range(0, len(data), 7)]
+    return b"".join([b"\x89PNG\r\n\x1a\n", chunk(b"IHDR", header), *pieces, chunk(b"IEND", b"")])
+
+
+@pytest.mark.parametrize("kind", range(5))
+def test_one_transparent_pixel_is_found_under_every_filter(shell, kind):
+    pixels = np.array(noise(3, kind).convert("RGBA"))
+    files = [filtered_png(pixels, [kind] * 3)]
+    assert np.array_equal(Image.open(io.BytesIO(files[0])), pixels)
+    for y, x in (0, 0), (0, 2), (2, 0), (2, 2):
+        holed = pixels.copy()
+        holed[y, x, 3] = 0
+        files.append(filtered_png(holed, [kind] * 3))
+    opaque, *flattened = load_all(shell, files)
+    assert opaque == files[0]
+    assert [Image.open(io.BytesIO(file)).mode for file in flattened] == ["RGB"] * 4
+
+
+def test_damage_inside_a_png_is_found(shell):
+    pixels = np.array(noise(3).convert("RGBA"))
+    whole = filtered_png(pixels, [0, 1, 4])
+    for file in (
+        filtered_png(pixels, [0, 1, 4], lambda rows: rows[:-5]),
+        filtered_png(pixels, [0, 1, 4], lambda rows: b"\x09" + rows[1:]),
+        whole[:64] + bytes([whole[64] ^ 1]) + whole[65:],
+    ):
+        assert "bad.png is a damaged image" in refusal(shell, file)
