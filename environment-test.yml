@@ -6,5 +6,6 @@ dependencies:
   - gtest=1.18
   - numpy=2
   - pillow
+  - pyarrow-core=25.0
   - pytest
   - pytest-xdist

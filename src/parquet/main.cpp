@@ -91,10 +91,15 @@ void convert(const std::string& input, const std::string& output) {
   parquet::arrow::FileReaderBuilder builder;
   PARQUET_THROW_NOT_OK(builder.OpenFile(input, false, file_properties));
   const auto file = value_of(builder.properties(properties)->Build());
+  const std::size_t file_bytes = std::filesystem::file_size(input);
+  const auto footer = file->parquet_reader()->metadata();
+  for (int i = 0; i < footer->num_row_groups(); ++i) {
+    check_expansion(file_bytes, footer->RowGroup(i)->total_byte_size(), "it");
+  }
   const auto batches = value_of(file->GetRecordBatchReader());
 
   const Descriptor out(open(output.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-  const std::size_t file_bytes = std::filesystem::file_size(input);
+
   std::size_t written = 0;
   while (const auto batch = value_of(batches->Next())) {
     const auto rows = value_of(batch->ToStructArray());

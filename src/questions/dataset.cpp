@@ -90,6 +90,21 @@ void settle_ids(std::vector<Item>& items, Problems& problems) {
   }
 }
 
+// "Physics" and "physics." are one discipline, called by its commonest spelling.
+void unify_disciplines(std::vector<Item>& items) {
+  const auto key = [](std::string_view name) {
+    return lower(name.substr(0, name.find_last_not_of('.') + 1));
+  };
+  std::map<std::string, std::size_t> uses;
+  for (const auto& item : items) ++uses[item.question.discipline];
+  std::map<std::string, std::string> commonest;
+  for (const auto& [name, count] : uses) {
+    auto& best = commonest.try_emplace(key(name), name).first->second;
+    if (count > uses.at(best)) best = name;
+  }
+  for (auto& item : items) item.question.discipline = commonest.at(key(item.question.discipline));
+}
+
 class Loader {
  public:
   Loader(const std::string& name, const DatasetOptions& options, const std::stop_token& stop)
@@ -108,6 +123,7 @@ class Loader {
     settle_ids(items_, problems_);
     problems_.throw_if_any();
     if (items_.empty()) throw no_questions();
+    unify_disciplines(items_);
     auto hash = hash_of(items_);
     return {std::move(items_), std::move(hash)};
   }

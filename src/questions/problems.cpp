@@ -28,6 +28,11 @@ void Problems::attempt(std::string_view place, const std::function<void()>& work
   }
 }
 
+bool Problems::empty() const {
+  const std::scoped_lock lock(mutex_);
+  return lines_.empty();
+}
+
 void Problems::throw_if_any() const {
   const std::scoped_lock lock(mutex_);
   if (lines_.empty()) return;

@@ -15,6 +15,7 @@ class Problems {
   void add(std::string_view place, std::string_view problem);
   // Adds the bad input that `work` throws, if it does.
   void attempt(std::string_view place, const std::function<void()>& work);
+  bool empty() const;
   // Throws bad input that lists them, if there are any.
   void throw_if_any() const;
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from mocks.hub import Hub
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin"))
@@ -64,3 +65,12 @@ class Shell:
 @pytest.fixture
 def shell(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture
+def hub(shell):
+    server = Hub(shell.folder / "hub")
+    shell.env = {name: value for name, value in shell.env.items() if not name.startswith("HF_")}
+    shell.env["HF_ENDPOINT"] = server.url
+    yield server
+    server.close()

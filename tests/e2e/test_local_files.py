@@ -11,7 +11,6 @@ import time
 
 import numpy as np
 import pytest
-from mocks.hub import Hub
 from tiny_models import TinyModel, write_gguf, write_projector
 
 
@@ -52,15 +51,6 @@ def write_weights(path, value=0.0, context=4096):
 
 def edit_json(path, **changes):
     path.write_text(json.dumps(json.loads(path.read_text()) | changes))
-
-
-@pytest.fixture
-def hub(shell):
-    server = Hub(shell.folder / "hub")
-    shell.env = {name: value for name, value in shell.env.items() if not name.startswith("HF_")}
-    shell.env["HF_ENDPOINT"] = server.url
-    yield server
-    server.close()
 
 
 def test_safetensors_are_converted_once_and_again_when_they_change(shell):

@@ -107,7 +107,11 @@ bool is_blank(const Json& value) {
 
 std::string cell_text(const Json& value) {
   if (!value.is_string()) return as_text(value);
-  return replace_all(trim(value.get_string()), "\r\n", "\n");
+  std::string text(value.get_string());
+  for (const auto& [odd, plain] : {std::pair{"\r\n"sv, "\n"}, {"\u00A0", " "}, {"\u202F", " "}}) {
+    if (text.contains(odd)) text = replace_all(text, odd, plain);
+  }
+  return trim(text).size() == text.size() ? text : std::string(trim(text));
 }
 
 std::optional<Json> parse_literal(std::string_view text) {

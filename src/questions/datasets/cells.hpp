@@ -10,7 +10,7 @@
 // Values as files hold them: a list may be real, or spelt out in a cell.
 namespace orrery {
 
-// as_text(), trimmed and with "\n" for line breaks.
+// as_text(), trimmed, with "\n" for line breaks and blanks for no-break spaces.
 std::string cell_text(const Json& value);
 
 // The list or dictionary that `text` spells in JSON or as Python and NumPy print it.

@@ -160,7 +160,7 @@ void mark_multiple(std::vector<Item>& items, const std::vector<RowFacts>& facts,
       problems.add(item.place, quoted_gold(item) + " has several options, but `multiple` is false");
     } else if (sources.insert(item.source).second) {
       notice(fmt::format(
-          "{}: {} has several options, so any question{} without a `multiple` value may have",
+          "{}: {} is several options, so all questions{} without a `multiple` value allow several",
           item.place, quoted_gold(item), item.source.empty() ? "" : " of " + item.source));
     }
   }
@@ -205,14 +205,15 @@ void settle_choice_golds(std::vector<Item>& items, const std::vector<RowFacts>& 
   if (fit_all[AsLetters]) fit_all = ReadingSet().set(AsLetters);
 
   std::vector<std::size_t> with_several;
-  bool has_asked = false;
+
   for (const auto& [i, candidates] : golds) {
     auto readings = stated(i, candidates);
     if (readings.none()) readings = fit_all;
     if (readings.none()) readings = candidates.is_numeric ? fit_numbers : candidates.fitting;
     problems.attempt(items[i].place, [&] {
       const auto doubt = settle(items[i], candidates, readings);
-      if (doubt && !std::exchange(has_asked, true)) throw bad_input("{}", *doubt);
+      // It is the same for every row, and a row that has a problem may yet settle it.
+      if (doubt && problems.empty()) throw bad_input("{}", *doubt);
       if (!doubt && items[i].gold.answer.get_string().size() > 1) with_several.push_back(i);
     });
   }

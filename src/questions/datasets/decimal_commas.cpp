@@ -31,6 +31,15 @@ struct Number {
   bool with_comma = is_number(digits, ',', '.');
 };
 
+// "86400,5" for "86 400,5".
+std::string without_blanks_between_thousands(const std::string& gold) {
+  const auto whole = std::string_view(gold).substr(0, gold.find_first_of(".,"));
+  const auto digits = whole.substr(whole.starts_with('-') ? 1 : 0);
+  const bool is_spaced =
+      digits.find_first_not_of("0123456789 ") == std::string_view::npos && is_grouped(digits, ' ');
+  return is_spaced ? replace_all(whole, " ", "") + gold.substr(whole.size()) : gold;
+}
+
 std::optional<Number> leading_number(std::size_t item, std::string_view gold) {
   const auto start = std::min(gold.find_first_not_of("+-"), gold.size());
   const auto end = std::min(gold.find_first_not_of("0123456789.,", start), gold.size());
@@ -52,8 +61,12 @@ void settle_decimal_commas(std::vector<Item>& items, const std::vector<RowFacts>
   bool shows_points = false;
   bool shows_commas = false;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    const auto& [question, gold] = std::tie(items[i].question, items[i].gold);
-    if (!facts[i].separator || !question.options.empty() || gold.kind == AnswerKind::Text) continue;
+    auto& gold = items[i].gold;
+    if (!facts[i].separator || !items[i].question.options.empty() ||
+        gold.kind == AnswerKind::Text || !gold.answer.is_string())
+      continue;
+    gold.answer =
+        without_blanks_between_thousands(replace_all(as_text(gold.answer), "\u2212", "-"));
     const auto number = leading_number(i, text_at(gold.answer, ""));
     if (!number || (!number->with_point && !number->with_comma)) continue;
     shows_points |= !number->with_comma;

@@ -24,6 +24,20 @@ Json open_gold(const Json& written, const Gold& gold, bool from_table) {
              : answer;
 }
 
+// These would pass for open-ended questions that nobody can answer.
+void check_open_question(const Record& record, const Layout& layout, const Item& item) {
+  const auto answer = as_text(item.gold.answer);
+  if (record.separator && lower(item.question.text) == "total") {
+    throw bad_input("this is a row of totals, not a question");
+  }
+  if (record.separator && lower(answer) == "n/a") throw bad_input("the answer is missing");
+  if (answer.size() == 1 && answer[0] >= 'A' && answer[0] <= 'Z' && layout.name().empty() &&
+      layout.has_column(Field::Options, record.fields)) {
+    throw bad_input("the answer is {} but there are no options; add them, or give it the kind text",
+                    answer);
+  }
+}
+
 bool is_empty(const Json& value) {
   const auto text = cell_text(value);
   return text.empty() || text == "[]" || text == "{}";
@@ -42,8 +56,8 @@ std::optional<AnswerKind> read_kind(const std::string& text, bool has_options) {
   return kind;
 }
 
-void check_size(const Question& question) {
-  std::size_t bytes = question.text.size() + question.unit.size();
+void check_size(const Question& question, const Json& answer) {
+  std::size_t bytes = question.text.size() + question.unit.size() + as_text(answer).size();
   for (const auto& option : question.options) bytes += option.size();
   if (bytes > max_question_bytes) {
     throw bad_input("the question is over the limit of {} MiB", max_question_bytes >> 20);
@@ -72,7 +86,7 @@ Row read_row(const Record& record, const Layout& layout) {
           .figures = as_list(value(Field::Images))};
   auto& [question, gold, source, place, figures] = row.item;
   if (question.text.empty()) throw bad_input("the question is empty");
-  check_size(question);
+
   if (source.empty()) source = layout.name();
   row.facts = {.answer_base = layout.answer_base(source), .separator = record.separator};
 
@@ -85,11 +99,13 @@ Row read_row(const Record& record, const Layout& layout) {
   gold.kind = read_kind(text(Field::Kind), !question.options.empty());
   for (const auto& step : as_list(value(Field::Steps))) gold.steps.push_back(cell_text(step));
   const Json& answer = value(Field::Answer);
+  check_size(question, answer);
   gold.answer = question.options.empty() ? open_gold(answer, gold, record.separator) : answer;
   if (is_empty(gold.answer)) {
     const auto hint = layout.if_no_answer();
     throw bad_input("the answer is missing{}{}", hint.empty() ? "" : ": ", hint);
   }
+  if (question.options.empty() && !gold.kind) check_open_question(record, layout, row.item);
   return row;
 }
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
-#include "base/error.hpp"
+#include <fmt/format.h>
+
 #include "base/text.hpp"
 #include "questions/formats/formats.hpp"
 
@@ -50,15 +51,18 @@ std::string read_bracketed(TextStream& text) {
 
 void read_array(TextStream& text, const RecordSink& sink) {
   text.skip(1);
-  while (text.skip_any(" \t\n,") && !text.ahead().starts_with(']')) {
+  while (text.skip_any(" \t\n,") && text.ahead().starts_with('{')) {
     const auto place = text.place(text.line());
     sink.add(parse_record(read_bracketed(text)), place);
   }
-  if (text.ahead().empty()) {
-    throw bad_input("{}: the file ends inside its array; it may be cut short",
-                    text.place(text.line()));
+  const auto rest = text.ahead();
+  if (rest.starts_with(']')) {
+    text.skip(1);
+    if (!text.skip_any(" \t\n")) return;
   }
-  text.skip(1);
+  sink.add(std::unexpected(rest.empty() ? "the file ends inside its array; it may be cut short"
+                                        : "the file must be one array of JSON objects"),
+           text.place(text.line()));
 }
 
 // Whether the first object goes on past its first line, as it does in indented JSON.
@@ -71,10 +75,9 @@ bool spans_lines(std::string_view head) {
 }  // namespace
 
 void read_json(TextStream& text, const RecordSink& sink) {
-  const bool is_array = text.ahead().starts_with('[');
-  const bool by_lines = !is_array && !spans_lines(text.ahead());
-  if (is_array) read_array(text, sink);
-  for (bool first = !is_array; text.skip_any(" \t\n"); first = false) {
+  if (text.ahead().starts_with('[')) return read_array(text, sink);
+  const bool by_lines = !spans_lines(text.ahead());
+  for (bool first = true; text.skip_any(" \t\n"); first = false) {
     const auto place = text.place(text.line());
     std::string source;
     if (by_lines) {

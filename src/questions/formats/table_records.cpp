@@ -15,9 +15,12 @@ using namespace std::string_view_literals;
 using Cells = std::vector<std::string>;
 
 constexpr std::size_t max_title_lines = 30;
-constexpr std::size_t max_columns = 16'384;  // as in spreadsheets
+constexpr std::size_t max_columns = 1000;
 // How R, pandas, spreadsheets and databases write an empty cell.
 constexpr std::array empty_marks{""sv, "NA"sv, "#N/A"sv, "NaN"sv, "nan"sv, "NULL"sv, "\\N"sv};
+
+constexpr std::array error_marks{"#DIV/0!"sv, "#NAME?"sv, "#NULL!"sv,
+                                 "#NUM!"sv,   "#REF!"sv,  "#VALUE!"sv};
 
 struct Dialect {
   char separator = ',';
@@ -92,12 +95,18 @@ Cells read_cells(TextStream& text, char separator) {
 
 bool is_blank(const auto& cells) { return std::ranges::all_of(cells, &std::string::empty); }
 
-Json as_fields(const Cells& header, const Cells& row) {
+std::expected<Json, std::string> as_fields(const Cells& header, const Cells& row,
+                                           const RecordSink& sink) {
   JsonObject fields;
   for (std::size_t i = 0; i < header.size(); ++i) {
     if (header[i].empty()) continue;
     auto& field = fields[header[i]];
-    if (i < row.size() && !std::ranges::contains(empty_marks, row[i])) field = row[i];
+    if (i >= row.size() || std::ranges::contains(empty_marks, row[i])) continue;
+    if (std::ranges::contains(error_marks, row[i]) && sink.wants(header[i])) {
+      return std::unexpected(
+          fmt::format("the column {} holds the spreadsheet error {}", header[i], row[i]));
+    }
+    field = row[i];
   }
   return fields;
 }
@@ -129,7 +138,7 @@ void read_table(TextStream& text, const RecordSink& sink) {
     const auto cells = std::max(row.size(), header.size());
     if (is_blank(row | std::views::drop(named)) && (width == 0 || width == cells)) {
       width = cells;
-      sink.add(as_fields(header, row), place, separator);
+      sink.add(as_fields(header, row, sink), place, separator);
       continue;
     }
     sink.add(

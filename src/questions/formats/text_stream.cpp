@@ -51,8 +51,9 @@ void TextStream::refill() {
   auto valid = valid_utf8_prefix(text_);
   valid = valid.substr(0, valid.find('\0'));
   if (text_.size() - valid.size() > (more ? 3 : 0)) {
-    throw bad_input("{}: this is not UTF-8 text; save it as UTF-8",
-                    place(line_ + count_lines(valid)));
+    throw bad_input("{}: this is not UTF-8 text{}; save it as UTF-8",
+                    place(line_ + count_lines(valid)),
+                    text_[valid.size()] ? "" : " (it has a zero byte)");
   }
   if (more && valid.ends_with('\r')) valid.remove_suffix(1);
   held_back_ = text_.substr(valid.size());

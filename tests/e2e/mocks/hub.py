@@ -1,4 +1,4 @@
-"""As much of the Hugging Face hub as its client needs to list and download a model."""
+"""As much of the Hugging Face hub as its client needs to list and download a repository."""
 
 import hashlib
 import json
@@ -10,7 +10,7 @@ COMMIT = "1" * 40
 
 
 class Hub(ThreadingHTTPServer):
-    """Serves the folder `root`/OWNER/NAME as the model OWNER/NAME, on loopback."""
+    """Serves the folder `root`/OWNER/NAME as that model, and `root`/datasets likewise."""
 
     def __init__(self, root):
         super().__init__(("127.0.0.1", 0), Handler)
@@ -52,9 +52,11 @@ class Handler(BaseHTTPRequestHandler):
 
     def do_GET(self):
         self.server.requests.append(self.path)
-        path = unquote(urlsplit(self.path).path).removeprefix("/api/models")
+        path = unquote(urlsplit(self.path).path).removeprefix("/api").removeprefix("/models")
+        root = self.server.root / ("datasets" if path.startswith("/datasets/") else "")
+        path = path.removeprefix("/datasets")
         _, owner, name, verb, _, *rest = [*path.split("/"), "", "", ""]
-        folder = self.server.root / owner / name
+        folder = root / owner / name
         if not folder.is_dir():
             return self.reply(404, headers=[("X-Error-Code", "RepoNotFound")])
         if verb == "tree":
