@@ -1,0 +1,1 @@
+orrery_library(units PUBLIC orrery::base)
