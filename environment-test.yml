@@ -7,5 +7,7 @@ dependencies:
   - numpy=2
   - pillow
   - pyarrow-core=25.0
+  - pint=0.25
   - pytest
   - pytest-xdist
+  - sympy=1.14

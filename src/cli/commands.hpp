@@ -6,6 +6,7 @@
 namespace orrery {
 
 void add_ask(const CommandLine& program);
+void add_grade(const CommandLine& program);
 void add_init(const CommandLine& program);
 
 }  // namespace orrery

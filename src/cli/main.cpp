@@ -15,6 +15,7 @@ void declare(const CommandLine& program) {
       "Repeating a command resumes it, and pays for nothing twice.\n"
       "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 stopped but resumable.");
   add_ask(program);
+  add_grade(program);
   add_init(program);
 }
 

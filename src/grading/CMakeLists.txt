@@ -1,1 +1,1 @@
-orrery_library(grading PUBLIC orrery::questions)
+orrery_library(grading PUBLIC orrery::questions PRIVATE orrery::units)

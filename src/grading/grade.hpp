@@ -13,8 +13,8 @@
 namespace orrery {
 
 struct GradingOptions {
-  double tolerance = 0.05;       // relative to the gold
-  double zero_tolerance = 1e-9;  // absolute, in the gold's unit; only for a gold of zero
+  double tolerance = 0.05;        // relative to the gold
+  double zero_tolerance = 1e-12;  // absolute; only for a gold of zero that has no dimension
 };
 
 struct Verdict {
@@ -41,6 +41,9 @@ struct Verdict {
 constexpr auto names(Verdict::Kind) {
   return std::array{"correct", "wrong", "no_answer", "undecided"};
 }
+
+// The fields `correct`, `verdict`, `extracted`, `reason` and `score`; for structures, `fields` too.
+JsonObject to_json(const Verdict& verdict);
 
 // Why `gold` cannot be graded against, if it cannot. Check this when a dataset is loaded.
 std::optional<std::string> gold_problem(const Question& question, const Gold& gold);

@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+#include "grading/estimate.hpp"
+
+// Evaluates mathematics in plain notation, within fixed limits of length, depth and steps.
+// Juxtaposition multiplies. Letters are symbols, but for e, i, π and the names of functions.
+namespace orrery::grading {
+
+// Which values the symbols take. The same probe gives a symbol the same value everywhere.
+struct Probe {
+  unsigned number = 0;
+  bool negatives = false;   // otherwise every symbol is positive
+  double max_rounding = 0;  // how far off, relatively, a rounded decimal such as 0.707 may be
+};
+
+// Nothing unless all of `plain` is an expression.
+std::optional<Estimate> evaluate(std::string_view plain, const Probe& probe);
+
+// Takes the longest real expression without symbols from the front: "3/4" from "3/4 m/s". A stated
+// uncertainty is taken and dropped.
+std::optional<double> take_value(std::string_view& plain);
+
+}  // namespace orrery::grading

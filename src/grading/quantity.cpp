@@ -1,0 +1,213 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "base/text.hpp"
+#include "grading/comparison.hpp"
+#include "grading/phrases.hpp"
+#include "grading/stated.hpp"
+#include "units/notation.hpp"
+#include "units/number.hpp"
+#include "units/scan.hpp"
+#include "units/unit.hpp"
+
+namespace orrery::grading {
+namespace {
+
+using namespace scan;
+
+constexpr std::string_view requests =
+    "at what|to what|what|how|find|calculate|compute|determine|estimate";
+
+// The unit in "Give the heat, in kJ." or "How many joules are released?"
+std::string unit_asked_in(std::string_view text) {
+  constexpr std::string_view cues = "in units of|in terms of|in|how many|unit:|units:|(";
+  std::string asked;
+  for (auto at = find_phrase(text, cues); at < text.size(); at = find_phrase(text, cues)) {
+    text.remove_prefix(at);
+    const bool counted = starts_with_phrase(text, "how many");
+    const bool bracketed = text.starts_with('(');
+    take_phrase(text, cues);
+    const auto unit = take_unit(text);
+    // "(kJ)?", but not the "(g)" of a gas
+    if (bracketed && (unit.size() < 2 || !starts_with_phrase(text, ")?|)."))) continue;
+    const bool ends = !is_letter(peek(trim(text))) && !is_digit(peek(trim(text))) &&
+                      !starts_with_phrase(text, "=|-");
+    const bool goes_on = starts_with_phrase(text, "to|with|and|of|is|are|does|do|for|at|when|if");
+    if (!unit.empty() && (counted || ends || (goes_on && unit != "A"))) asked = unit;
+  }
+  return asked;
+}
+
+bool has_dimension(std::string_view unit) { return !convert_unit(1, unit, "").has_value(); }
+
+// The unit that is asked for, as a quantity: 1000 J for "10^3 J".
+Stated asked_unit(const Context& context) {
+  const auto text = context.unit.starts_with("10^") ? context.unit : "1 " + context.unit;
+  std::string_view rest = text;
+  return take_quantity(rest).value_or(Stated{.value = 1});
+}
+
+Stated in_asked_unit(Stated stated, const Stated& asked) {
+  if (!stated.unit.empty()) return stated;
+  if (!stated.scaled) stated.value *= asked.value;
+  stated.unit = asked.unit;
+  return stated;
+}
+
+bool is_close(double value, double gold, double tolerance) {
+  return std::abs(value - gold) <= (tolerance + 1e-12) * std::abs(gold);
+}
+
+Comparison by_size(double value, const Stated& gold, double tolerance) {
+  const auto unit = gold.unit.empty() ? "" : " " + gold.unit;
+  const bool close = is_close(value, gold.value, tolerance);
+  return {close ? Agreement::Same : Agreement::Different,
+          fmt::format("{:.6g}{} is {}within {:g}% of {:.6g}{}", value, unit, close ? "" : "not ",
+                      100 * tolerance, gold.value, unit)};
+}
+
+// Nothing if the two measure different things.
+std::optional<Comparison> by_conversion(const Stated& found, const Stated& gold,
+                                        const Context& context) {
+  const auto temperature = context.difference ? Temperature::Difference : Temperature::Reading;
+  const auto value = convert_unit(found.value, found.unit, gold.unit, temperature);
+  if (!value) return std::nullopt;
+  // 0 °C is commonly rounded to 273 K.
+  const bool shifted = convert_unit(0, found.unit, gold.unit, temperature) != 0;
+  const bool rounded =
+      shifted && context.options.tolerance > 0 && std::abs(*value - gold.value) < 0.3;
+  // With a dimension no size is negligible: 1.6e-19 C is a whole charge.
+  const bool negligible = gold.value == 0 && !has_dimension(gold.unit) &&
+                          std::abs(*value) <= context.options.zero_tolerance;
+  return by_size(rounded || negligible ? gold.value : *value, gold, context.options.tolerance);
+}
+
+// One side has a unit and the other none, and the question asks for none.
+Comparison with_one_unit(const Stated& found, const Stated& gold, const Context& context) {
+  auto converted = by_conversion(found, gold, context);
+  if (converted && converted->agreement == Agreement::Same) return *converted;
+  auto plainly = by_size(found.value, gold, context.options.tolerance);
+  if (converted) {
+    // A bare 35 may stand for 35% or 35°, but 0.35 is a fraction and not 0.35%.
+    const bool fraction = (found.unit + gold.unit).contains('%') && std::abs(gold.value) <= 1;
+    return fraction ? *converted : plainly;
+  }
+  if (gold.unit.empty() || gold.value == 0 || plainly.agreement != Agreement::Same) return plainly;
+  return {Agreement::Unknown, "the number matches, but it has no unit and none was asked for"};
+}
+
+std::optional<Comparison> compare_one(const Stated& written, const Stated& written_gold,
+                                      const Context& context) {
+  const auto asked = asked_unit(context);
+  auto gold = in_asked_unit(written_gold, asked);
+  if (written_gold.scaled && written_gold.unit.empty()) gold.value *= asked.value;
+  auto found = in_asked_unit(written, asked);
+  if (written.unit.empty() && has_dimension(found.unit) &&
+      !convert_unit(1, found.unit, gold.unit)) {
+    found = written;  // what the question's text seemed to ask for is about something else
+  }
+  // Where only a power of ten or a percentage is asked for, the whole value is an answer too.
+  if (written.unit.empty() && !context.unit.empty() && !has_dimension(gold.unit)) {
+    auto whole = by_conversion(written, gold, context);
+    if (whole && whole->agreement == Agreement::Same) return whole;
+  }
+  auto comparison = found.unit.empty() == gold.unit.empty() ? by_conversion(found, gold, context)
+                                                            : with_one_unit(found, gold, context);
+  const auto& label = written.label;
+  const auto& wanted = gold.label.empty() ? asked.label : gold.label;
+  const bool counts_things = wanted.empty() && label.size() > 2 && !has_dimension(gold.unit);
+  const bool same_label = compare_texts(label, wanted).agreement == Agreement::Same;
+  if (comparison && comparison->agreement == Agreement::Same && !label.empty() && !same_label &&
+      !counts_things) {
+    return Comparison{Agreement::Unknown, fmt::format("\"{}\" is no unit that we know", label)};
+  }
+  return comparison;
+}
+
+}  // namespace
+
+Context::Context(const Question& question, const GradingOptions& grading_options)
+    : options(grading_options), unit(plain_notation(question.unit)) {
+  const auto text = plain_notation(tail(question.text, 600));
+  std::string_view asking;
+  for (const auto sentence : sentences(text)) {
+    const bool asks = sentence.ends_with('?') || has_phrase(sentence, requests);
+    if (asks || asking.empty()) asking = sentence;
+  }
+  const auto request = text.substr(asking.empty() ? 0 : asking.data() - text.data());
+  if (unit.empty()) unit = unit_asked_in(request);
+  if (const auto at = find_phrase(text, "answer in|answers in"); unit.empty() && at < text.size()) {
+    unit = unit_asked_in(first_sentence(std::string_view(text).substr(at)));
+  }
+  if (unit.empty() && has_phrase(request, "percent|percentage|(%)")) unit = "%";
+  // The head of the request decides: "the final temperature after a rise of 5 K" is a reading.
+  if (const auto head = find_phrase(asking, requests); head < asking.size())
+    asking.remove_prefix(head);
+  asking = asking.substr(0, find_phrase(asking, "after|if|when|given|final|new|at what|to what"));
+  difference = asking.contains("ΔT") ||
+               has_phrase(asking,
+                          "rise|rises|increase|decrease|change|difference|drop|fall|"
+                          "elevation|depression|lowering|how much|how many degrees");
+}
+
+bool is_quantity(std::string_view plain) {
+  auto text = without_name(plain);
+  take_phrase(text, "approximately|about|≈");
+  take_blanks(text);
+  if (is_letter(peek(text)) && !text.starts_with("sqrt") && !text.starts_with("ln") &&
+      !has_phrase(text, "zero")) {
+    return false;
+  }
+  const auto stated = take_quantity(text);
+  if (!stated) return false;
+  if (take_phrase(text, "±") && !take_quantity(text)) return false;
+  // A few words may say what is counted or which way it points.
+  const auto is_wordy = [](char c) { return is_letter(c) || c == ' '; };
+  return text.empty() || (text.starts_with(' ') && text.size() > 2 && text.size() < 24 &&
+                          std::ranges::all_of(text, is_wordy) && !text.substr(1, 2).contains(' ') &&
+                          (has_prose(text) || text.size() == 3 || !stated->unit.empty()));
+}
+
+bool holds_one_quantity(std::string_view plain) {
+  const auto results = stated_results(plain);
+  return results.size() == 1 && std::isfinite(results[0].value);
+}
+
+bool measures_the_same(std::string_view found, std::string_view expected, const Context& context) {
+  const auto golds = stated_results(without_name(expected));
+  if (golds.empty()) return false;
+  const auto unit = in_asked_unit(golds[0], asked_unit(context)).unit;
+  return std::ranges::any_of(stated_results(found), [&](const Stated& result) {
+    return result.unit.empty() || !has_dimension(unit) || convert_unit(1, result.unit, unit);
+  });
+}
+
+std::optional<Comparison> compare_quantities(std::string_view found, std::string_view expected,
+                                             const Context& context) {
+  const auto golds = stated_results(without_name(expected));
+  auto results = stated_results(found);
+  if (golds.empty() || results.empty()) return std::nullopt;
+  const auto& gold = golds.front();
+  const auto is_bare = [](const Stated& stated) { return stated.unit.empty(); };
+  const bool wants_dimension = has_dimension(in_asked_unit(gold, asked_unit(context)).unit);
+  if (wants_dimension && !std::ranges::all_of(results, is_bare)) std::erase_if(results, is_bare);
+
+  // Of several results, all that measure the right thing must be right.
+  std::optional<Comparison> outcome;
+  for (const auto& result : results) {
+    const auto comparison = compare_one(result, gold, context);
+    if (!comparison) continue;
+    if (outcome && outcome->agreement != comparison->agreement) {
+      return Comparison{Agreement::Different, "the answer gives several values"};
+    }
+    outcome = comparison;
+  }
+  if (outcome) return outcome;
+  const auto unit = gold.unit.empty() ? asked_unit(context).unit : gold.unit;
+  return Comparison{Agreement::Different,
+                    fmt::format("{} does not convert to {}", results.back().unit, unit)};
+}
+
+}  // namespace orrery::grading

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// Reading quantities out of text in plain notation.
+namespace orrery::grading {
+
+struct Stated {
+  double value = 0;
+  std::string unit;     // as written; empty for a bare number
+  std::string label;    // a word that follows a bare number and is no unit that we know
+  bool scaled = false;  // written with a power of ten of its own
+};
+
+std::optional<Stated> take_quantity(std::string_view& text);
+
+// The quantities that `text` puts forward, without those that it works from or explains with: 40 J
+// from "With m = 5 kg, E = 0.5 * 5 * 4^2 = 40 J at 4 m/s". Several if it lists or hedges.
+std::vector<Stated> stated_results(std::string_view text);
+
+}  // namespace orrery::grading
