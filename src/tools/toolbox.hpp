@@ -1,0 +1,51 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <stop_token>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "base/files.hpp"
+#include "base/setting.hpp"
+#include "tools/tool.hpp"
+
+namespace orrery {
+
+// A plain Python file whose functions become tools.
+struct PythonToolkit {
+  Path file;
+  std::vector<std::string> functions;  // if empty, all of its public ones
+};
+
+// Where tools come from.
+struct ToolSources {
+  bool built_in = true;  // our native tools and the primitives
+  std::vector<PythonToolkit> python;
+  // The configuration's [tools] table: MCP servers, databases, limits and grants of the network.
+  Setting configuration{.value = JsonObject()};
+};
+
+// The tools of a run or of one task. Cheap to copy, and thread-safe.
+class Toolbox {
+ public:
+  Toolbox() = default;  // empty
+  Toolbox(const ToolSources& sources, const std::stop_token& stop);
+
+  const std::vector<Tool>& tools() const;
+  // Null if there is none of that name.
+  const Tool* find(std::string_view name) const;
+  // At most `count` tools that suit `query`, the best first. Deterministic.
+  std::vector<const Tool*> search(std::string_view query, std::size_t count) const;
+  // Differs whenever the tools or their code do.
+  const std::string& identity() const;
+
+  struct Contents;
+
+ private:
+  friend class Instance;
+  std::shared_ptr<const Contents> contents_;
+};
+
+}  // namespace orrery
