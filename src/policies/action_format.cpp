@@ -44,7 +44,8 @@ Json strict_schema(const SchemaWriter& write, const Roster& roster) {
 }
 
 Json final_answer_grammar(const SchemaWriter& write, const Question& question) {
-  if (question.options.empty() || question.multiple) return write.text(2000);
+  // With a bound of 2000 or more, llama.cpp drops the whole grammar.
+  if (question.options.empty() || question.multiple) return write.text(1500);
   std::vector<std::string> boxes(question.options.size());
   for (std::size_t i = 0; i < boxes.size(); ++i) {
     boxes[i] = fmt::format("\\boxed{{{}}}", option_letter(i));
