@@ -19,6 +19,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+import huggingface_hub
 import tokenizers
 import torch
 import transformers
@@ -125,9 +126,10 @@ class Converted:
         if precision == "exact":
             spec |= {"model": f"{name}:F32", "server_arguments": EXACT_ATTENTION}
         self.folder = folder
+        folders = {"TMPDIR": str(folder), "XDG_CACHE_HOME": str(folder)}
         self.driver = subprocess.Popen(
             [ROOT / "build/release/bin/drive-local", json.dumps(spec)],
-            env=os.environ | {"TMPDIR": str(folder), "XDG_CACHE_HOME": str(folder)},
+            env=os.environ | folders | {"HF_HOME": huggingface_hub.constants.HF_HOME},
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,

@@ -35,7 +35,7 @@ Json send(Model& model, const Json& call) {
     message.parts.push_back({.image = load_image(image)});
   }
   message.parts.push_back({.text = std::string(text_at(call, "/text"))});
-  const auto outcome = model.send({.messages = {message}}, {});
+  const auto outcome = model.send({.messages = {message}, .schema = json_at(call, "/schema")}, {});
   if (outcome) return to_json(*outcome);
   return JsonObject{{"failure", name_of(outcome.error().kind)},
                     {"message", outcome.error().message}};

@@ -121,6 +121,13 @@ def test_ohm_and_angstrom_signs_are_composed_only_where_the_tokenizer_does(
     assert reply["usage"]["input"] == len(prompt_ids(seen))
 
 
+def test_a_schema_with_a_high_bound_still_holds_the_reply(drive, tiny):
+    answer = {"type": "string", "maxLength": 5000}
+    schema = {"type": "object", "properties": {"answer": answer}, "required": ["answer"]}
+    reply = drive({"model": tiny, "max_output_tokens": 80}).ask("a", schema=schema)
+    assert '"answer"' in reply["text"]
+
+
 def test_a_model_sees_images_only_with_its_projector(shell, drive, tiny):
     for colour in "red", "blue":
         Image.new("RGB", (32, 32), colour).save(shell.folder / f"{colour}.png")
@@ -156,6 +163,19 @@ def test_nothing_is_left_after_kill_9(shell, drive, tiny):
     later.ask("a")
     assert len(os.listdir(shell.env["TMPDIR"])) == 2
     assert bystander.ask("a")["text"] == expected
+
+
+def test_ctrl_c_ends_ask_and_a_server_that_never_gets_ready(shell, tiny):
+    shell.write("slow-server", "#!/bin/sh\necho $$ >starting\nmv starting id\nsleep 600").chmod(
+        0o700
+    )
+    model = f'provider = "local"\nmodel = "{tiny}"\nllama_server = "./slow-server"'
+    shell.write("orrery.toml", f'orchestrator = "m"\nexperts = ["m"]\n[models.m]\n{model}')
+    process = shell.start("ask", "--config", "orrery.toml", QUESTION)
+    wait_until((shell.folder / "id").exists)
+    process.send_signal(signal.SIGINT)
+    shell.finish(process, status=3)
+    assert has_ended(int((shell.folder / "id").read_text()))
 
 
 def test_a_temporary_folder_too_long_for_a_socket_does_no_harm(shell, drive, tiny):

@@ -17,6 +17,8 @@ namespace orrery {
 namespace {
 
 constexpr std::int64_t max_default_context = 32768;
+// With a higher bound in a schema, llama.cpp drops the whole grammar.
+constexpr std::int64_t max_repetitions = 1999;
 // A CPU may work on a long prompt for an hour. A crash closes the connection at once.
 constexpr int longest_call_seconds = 24 * 3600;
 
@@ -72,7 +74,22 @@ std::shared_ptr<LlamaServer> server_for(const ModelFiles& model, const ModelSpec
   return server;
 }
 
-Request in_nfc(Request request) {
+void lower_bounds(Json& schema) {
+  if (auto* object = schema.if_object()) {
+    for (auto& [key, value] : *object) {
+      const bool is_bound = key == "maxLength" || key == "maxItems";
+      if (is_bound && integer_at(value, "") > max_repetitions) value = max_repetitions;
+      lower_bounds(value);
+    }
+  } else if (auto* array = schema.if_array()) {
+    std::ranges::for_each(*array, lower_bounds);
+  }
+}
+
+Request for_llama_cpp(Request request, const ModelFacts& facts) {
+  lower_bounds(request.schema);
+  for (auto& tool : request.tools) lower_bounds(tool.parameters);
+  if (!facts.needs_nfc) return request;
   for (auto& message : request.messages) {
     for (auto& part : message.parts) part.text = to_nfc(part.text);
   }
@@ -91,7 +108,7 @@ class LocalModel final : public Model {
   std::string identity() const override { return facts_.hash; }
 
   std::expected<Reply, Failure> send(const Request& request, const CallContext& context) override {
-    const Request prepared = facts_.needs_nfc ? in_nfc(request) : request;
+    const Request prepared = for_llama_cpp(request, facts_);
     auto outcome = server_->serve(
         [&](const Path& socket) {
           return open_api_model(spec_at(socket))->send(prepared, context);
