@@ -12,6 +12,17 @@
 #include "base/text.hpp"
 
 namespace orrery {
+namespace {
+
+// Renaming onto a link or a device would replace it.
+Path replaceable(const Path& path) {
+  if (!exists(path)) return path;
+  if (!is_regular_file(path))
+    throw bad_input("cannot write {}: it is not a plain file", path.string());
+  return canonical(path);
+}
+
+}  // namespace
 
 Descriptor::~Descriptor() {
   if (descriptor_ >= 0) close(descriptor_);
@@ -56,19 +67,27 @@ void write_all(int descriptor, std::string_view bytes, std::string_view place) {
   }
 }
 
-void write_file(const Path& path, std::string_view bytes) {
-  const Path draft = fmt::format("{}.{}.part", path.string(), random_token().substr(0, 8));
-  const Descriptor file(open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666));
-  if (file.get() < 0) throw bad_input("cannot write {}: {}", path.string(), system_error_text());
-  try {
-    write_all(file.get(), bytes, path.string());
-    if (fsync(file.get()) != 0 || rename(draft.c_str(), path.c_str()) != 0) {
-      throw failed("cannot write {}: {}", path.string(), system_error_text());
-    }
-  } catch (const Error&) {
-    unlink(draft.c_str());
-    throw;
+FileWriter::FileWriter(const Path& path)
+    : path_(replaceable(path)),
+      draft_(fmt::format("{}.{}.part", path_.string(), random_token().substr(0, 8))),
+      file_(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+  if (file_.get() < 0) throw bad_input("cannot write {}: {}", path_.string(), system_error_text());
+}
+
+FileWriter::~FileWriter() { unlink(draft_.c_str()); }
+
+void FileWriter::write(std::string_view bytes) { write_all(file_.get(), bytes, path_.native()); }
+
+void FileWriter::finish() {
+  if (fsync(file_.get()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0) {
+    throw failed("cannot write {}: {}", path_.string(), system_error_text());
   }
+}
+
+void write_file(const Path& path, std::string_view bytes) {
+  FileWriter file(path);
+  file.write(bytes);
+  file.finish();
 }
 
 void require_space(const Path& folder, std::uintmax_t bytes, std::string_view variable) {

@@ -35,7 +35,23 @@ std::string read_text(const Path& path, std::size_t max_bytes = std::size_t{16} 
 
 void write_all(int descriptor, std::string_view bytes, std::string_view place);
 
-// Replaces the file whole or not at all.
+// Replaces a file whole, at finish(), or not at all.
+class FileWriter {
+ public:
+  explicit FileWriter(const Path& path);
+  FileWriter(const FileWriter&) = delete;
+  FileWriter& operator=(const FileWriter&) = delete;
+  ~FileWriter();
+
+  void write(std::string_view bytes);
+  void finish();
+
+ private:
+  Path path_;
+  Path draft_;
+  Descriptor file_;
+};
+
 void write_file(const Path& path, std::string_view bytes);
 
 // Throws if the disk of `folder` has no room for `bytes`. The environment `variable` moves it.

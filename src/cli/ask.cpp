@@ -44,6 +44,9 @@ Question read_question(const AskOptions& options) {
   }
   question.unit = decode_text(question.unit, "--unit");
   question.id = decode_text(question.id, "--id");
+  if (!options.common.recorded.empty() && question.id.empty()) {
+    throw bad_input("recorded replies are found by the question's id; give it with --id");
+  }
   for (const auto& path : options.images) question.images.push_back(load_image(path));
   question.images = fit_together(std::move(question.images));
   return question;
@@ -97,8 +100,8 @@ int ask(const AskOptions& options) {
   if (!state.question.images.empty()) options.method.check_figures(roster);
   JsonObject settings = options.method.settings(roster, bench.prompts);
   settings["question"] = to_json(state.question);
-  Gateway gateway = bench.open_gateway(
-      bench.open_run("ask", clip(collapse_space(state.question.text), 80), std::move(settings)));
+  const auto title = clip(collapse_space(state.question.text), 80);
+  Gateway gateway = bench.open_gateway(bench.open_run("ask", title, std::move(settings)), false);
 
   Caller caller(gateway, state.question.id, 0);
   const auto finish = [&] {

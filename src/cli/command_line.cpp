@@ -88,9 +88,9 @@ void CommandLine::add(Text name, std::string& text, Text help) const {
 }
 
 void CommandLine::add(Text name, std::vector<std::string>& repeated, Text help) const {
-  add_option(*app_, group_, name, help, [&repeated](Text value) {
-    repeated.push_back(value);
-  })->take_all();
+  add_option(*app_, group_, name, help, [&repeated](Text value) { repeated.push_back(value); })
+      ->take_all()
+      ->allow_extra_args(!name.starts_with('-'));
 }
 
 void CommandLine::add(Text name, std::optional<double>& number, double least, double most,

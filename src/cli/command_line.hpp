@@ -45,6 +45,13 @@ class CommandLine {
                [&value](Text chosen) { value = *from_name<Enum>(chosen); });
   }
 
+  template <class Enum>
+  void add_choice(Text name, std::optional<Enum>& value, Text help) const {
+    const auto all = names(Enum{});
+    add_choice(name, {all.begin(), all.end()}, help,
+               [&value](Text chosen) { value = from_name<Enum>(chosen); });
+  }
+
  private:
   CommandLine(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
   void add_choice(Text name, const std::vector<std::string>& choices, Text help,

@@ -16,6 +16,9 @@ void declare(const CommandLine& program) {
       "Exit status: 0 done, 1 failed, 2 bad usage or input, 3 stopped but resumable.");
   add_ask(program);
   add_grade(program);
+  add_eval(program);
+  add_profile(program);
+  add_runs(program);
   add_init(program);
 }
 

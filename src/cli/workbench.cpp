@@ -32,10 +32,11 @@ Run Workbench::open_run(const std::string& command, const std::string& title, Js
   return orrery::open_run(store, command, title, settings, salt);
 }
 
-Gateway Workbench::open_gateway(Run run) {
+Gateway Workbench::open_gateway(Run run, bool needs_every_model) {
   return {store,
           std::move(run),
-          {Money::from_usd(options.budget_usd()), options.seed.value_or(0), interrupts.stops()}};
+          {Money::from_usd(options.budget_usd()), options.seed.value_or(0), interrupts.stops(),
+           needs_every_model}};
 }
 
 }  // namespace orrery

@@ -18,7 +18,7 @@ struct Workbench {
   Roster open_roster(const Method& method);
   // Adds the seed to `settings`, and honours --fresh.
   Run open_run(const std::string& command, const std::string& title, JsonObject settings);
-  Gateway open_gateway(Run run);
+  Gateway open_gateway(Run run, bool needs_every_model);
 
   Options options;
   const Catalogue catalogue;

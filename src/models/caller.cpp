@@ -93,7 +93,7 @@ Call Caller::call(Model& model, const Request& request, int sample) {
   Call& call = pending.call;
   if (spec.api == Api::Recorded) {
     call.reply = model.send(request, {.question_id = id_.question_id});
-    if (call.reply) call.cost = spec.price.cost(call.reply->usage.value_or(Usage{}));
+    if (call.reply) call.cost = call.reply->charged.value();
     cost_nanos_ += call.cost.nanos;
     return std::move(call);
   }
@@ -196,6 +196,8 @@ void Caller::send_once(Pending& pending) {
   } else if (may_retry && pending.wait().count() > longest_wait_seconds) {
     gateway_.halt(stopped("{} asks to wait {:.0f} s ({}). Repeat the command after that to go on",
                           spec.name, pending.wait().count(), failure.message));
+  } else if (failure.kind == Kind::Unusable && gateway_.options_.needs_every_model) {
+    gateway_.halt(bad_input("{}: {}", spec.name, failure.message));
   } else if (failure.kind == Kind::RateLimited) {
     slot.back_off(pending.wait());
   }

@@ -1,15 +1,27 @@
 #include "models/choice.hpp"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "models/local/local_model.hpp"
 #include "models/providers/api_model.hpp"
+#include "models/recorded.hpp"
 
 namespace orrery {
 
 ModelOpener::ModelOpener(const Catalogue& catalogue, ModelChoice choice, std::stop_token stop)
     : catalogue_(catalogue), choice_(std::move(choice)), stop_(std::move(stop)) {
   auto& experts = choice_.experts;
+  if (!choice_.recorded.empty()) {
+    const bool takes_all = experts.empty();
+    for (auto& model : open_recording(choice_.recorded, stop_)) {
+      const ModelSpec& spec = model->spec();
+      if (takes_all) experts.push_back(spec.name);
+      std::ranges::replace(experts, spec.model, spec.name);
+      opened_[spec.name] = std::move(model);
+    }
+  }
   if (experts.empty()) {
     experts = {choice_.orchestrator.empty() ? default_model() : choice_.orchestrator};
   }
@@ -25,15 +37,24 @@ std::string ModelOpener::default_model() const {
 
 ModelSpec ModelOpener::resolve(const std::string& name) const {
   if (const auto found = opened_.find(name); found != opened_.end()) return found->second->spec();
+  if (name.starts_with("recorded/")) {
+    if (choice_.recorded.empty()) throw bad_input("{} needs --recorded DIR", name);
+    std::vector<std::string> known;
+    for (const auto& entry : opened_) known.push_back(entry.first);
+    throw bad_input("{} has no {}; it has {}", choice_.recorded.string(), name,
+                    fmt::join(known, ", "));
+  }
   ModelSpec spec = catalogue_.resolve(name);
   if (choice_.local_only && !spec.on_this_machine) {
     throw bad_input("--local-only refuses {}, which does not run on this machine", name);
   }
-  if (spec.api == Api::Recorded) throw bad_input("{} needs --recorded DIR", name);
+  if (spec.api == Api::Recorded)
+    throw bad_input("{}: only --recorded DIR gives recorded models", name);
   return spec;
 }
 
-std::string ModelOpener::cheapest_live_expert() const {
+std::string ModelOpener::orchestrator() const {
+  if (!choice_.orchestrator.empty()) return choice_.orchestrator;
   std::optional<ModelSpec> cheapest;
   for (const auto& name : choice_.experts) {
     auto spec = resolve(name);
@@ -55,9 +76,7 @@ ModelPointer ModelOpener::open(const std::string& name) {
 Roster ModelOpener::open_roster(std::size_t expert_count, bool with_orchestrator) {
   auto names = choice_.experts;
   names.resize(expert_count);
-  if (with_orchestrator) {
-    names.push_back(choice_.orchestrator.empty() ? cheapest_live_expert() : choice_.orchestrator);
-  }
+  if (with_orchestrator) names.push_back(orchestrator());
   for (const auto& name : names) {
     if (resolve(name).api != Api::Local) open(name);
   }

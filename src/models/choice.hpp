@@ -26,6 +26,9 @@ class ModelOpener {
 
   // The chosen experts' names, with the defaults filled in.
   const std::vector<std::string>& experts() const { return choice_.experts; }
+  std::string orchestrator() const;
+  // Needs no key and downloads nothing.
+  ModelSpec resolve(const std::string& name) const;
 
   // The first `expert_count` experts, and the orchestrator if wanted. Every name, price and key is
   // checked before any download begins.
@@ -33,9 +36,7 @@ class ModelOpener {
   ModelPointer open(const std::string& name);
 
  private:
-  ModelSpec resolve(const std::string& name) const;
   std::string default_model() const;
-  std::string cheapest_live_expert() const;
 
   const Catalogue& catalogue_;
   ModelChoice choice_;

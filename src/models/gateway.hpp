@@ -31,6 +31,8 @@ class Gateway {
     Money budget;
     std::int64_t seed = 0;
     Stops stops;
+    // A bad key or model name stops the run, which would otherwise measure a smaller pool.
+    bool needs_every_model = false;
   };
 
   Gateway(Store& store, Run run, const Options& options);

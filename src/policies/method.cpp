@@ -1,6 +1,7 @@
 #include "policies/method.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/console.hpp"
 #include "policies/baselines.hpp"
@@ -11,6 +12,27 @@ namespace orrery {
 std::size_t Method::experts_used(std::size_t listed) const {
   if (kind == Kind::Single || kind == Kind::SelfConsistency) return 1;
   return kind == Kind::Debate ? std::min<std::size_t>(listed, agents) : listed;
+}
+
+Method::Calls Method::calls_to_expert(std::size_t index, std::size_t experts) const {
+  const auto share = 1.0 / static_cast<double>(experts);
+  const auto exactly = [](auto calls) { return Calls{double(calls), double(calls)}; };
+  switch (kind) {
+    case Kind::Orchestrator:
+      return {std::min(3, max_steps - 1) * share, (max_steps - 1) * share};
+    case Kind::Cascade:
+      return index < 2 ? exactly(1) : Calls{std::pow(0.3, index - 1), 1};
+    case Kind::SelfConsistency:
+      return exactly(samples + (merge ? 1 : 0));
+    case Kind::Debate:
+      return exactly((agents - index + experts - 1) / experts * rounds + (index == 0 ? 1 : 0));
+    default:
+      return exactly(1);
+  }
+}
+
+Method::Calls Method::calls_to_orchestrator() const {
+  return {std::min(4.0, double(max_steps)), double(max_steps)};
 }
 
 Policy Method::policy(const Roster& roster) const {

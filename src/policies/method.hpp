@@ -22,6 +22,14 @@ struct Method {
   // How many of the listed experts it calls.
   std::size_t experts_used(std::size_t listed) const;
 
+  // How many calls an episode makes to one of `experts` experts, usually and at most.
+  struct Calls {
+    double usual = 0;
+    double most = 0;
+  };
+  Calls calls_to_expert(std::size_t index, std::size_t experts) const;
+  Calls calls_to_orchestrator() const;
+
   // A roster that does not suit it is bad input.
   Policy policy(const Roster& roster) const;
   // Refuses models that would have to answer without seeing the figures, and tells the user of any

@@ -24,6 +24,15 @@ std::optional<StoredCall> find_call(Store& store, std::string_view key) {
   return call;
 }
 
+std::optional<StoredBlob> find_blob(Store& store, std::string_view hash) {
+  std::optional<StoredBlob> blob;
+  store.read([&](Database& database) {
+    database.execute("SELECT media_type, bytes FROM blobs WHERE hash = ?", {hash},
+                     [&](Row row) { blob = {row.text(0), row.text(1)}; });
+  });
+  return blob;
+}
+
 Hold add_hold(Store& store, std::string_view run, Money amount) {
   Hold hold = no_hold;
   store.write([&](Database& database) {

@@ -42,6 +42,12 @@ struct StoredCall {
 
 std::optional<StoredCall> find_call(Store& store, std::string_view key);
 
+struct StoredBlob {
+  std::string media_type;
+  std::string bytes;
+};
+std::optional<StoredBlob> find_blob(Store& store, std::string_view hash);
+
 // A hold is written before a paid request leaves, for the most that it can cost, and is dropped
 // when its fate is known. One that remains stands for a request that may have been billed.
 using Hold = std::int64_t;

@@ -1,7 +1,5 @@
 #include "store/episodes.hpp"
 
-#include "base/names.hpp"
-
 namespace orrery {
 namespace {
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/money.hpp"
+#include "base/names.hpp"
 #include "store/store.hpp"
 
 namespace orrery {
@@ -25,6 +26,11 @@ enum class Outcome {
 constexpr auto names(Outcome) {
   return std::array{"correct", "wrong",  "unjudged",   "no_answer", "truncated",
                     "blocked", "failed", "unfinished", "answered"};
+}
+
+// Whether repeating the command plays it again.
+constexpr bool is_open(Outcome outcome) {
+  return outcome == Outcome::Failed || outcome == Outcome::Unfinished;
 }
 
 struct EpisodeRow {

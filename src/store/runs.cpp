@@ -42,7 +42,9 @@ Run open_run(Store& store, const std::string& command, const std::string& title,
   return find_run(store, id);
 }
 
-std::vector<Run> list_runs(Store& store) { return runs_beginning(store, "", -1); }
+std::vector<Run> list_runs(Store& store, std::int64_t limit) {
+  return runs_beginning(store, "", limit);
+}
 
 Run find_run(Store& store, std::string_view name) {
   auto runs = name == "last" ? runs_beginning(store, "", 1) : runs_beginning(store, name, 2);

@@ -27,8 +27,8 @@ struct Run {
 Run open_run(Store& store, const std::string& command, const std::string& title,
              const Json& settings, const std::optional<std::string>& salt);
 
-// Newest first.
-std::vector<Run> list_runs(Store& store);
+// The newest `limit`, or with -1 all, newest first.
+std::vector<Run> list_runs(Store& store, std::int64_t limit);
 
 // By the start of its id, or "last". No match or several are bad input.
 Run find_run(Store& store, std::string_view name);

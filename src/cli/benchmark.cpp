@@ -1,0 +1,91 @@
+#include "cli/benchmark.hpp"
+
+#include <algorithm>
+
+#include "base/console.hpp"
+#include "evaluation/estimate.hpp"
+#include "evaluation/evaluate.hpp"
+#include "evaluation/profile.hpp"
+#include "evaluation/selection.hpp"
+
+namespace orrery {
+
+void BenchmarkOptions::add_to(const CommandLine& command) {
+  data.add_to(command);
+  common.add_expert_flags(command);
+  grading.add_to(command);
+  common.add_call_flags(command, 10);
+  common.add_concurrency_flag(command);
+  command.group("CALLS").add("--dry-run", dry_run,
+                             "Check the data and estimate the bill; call nothing");
+}
+
+void print_report(const Report& report, bool as_json) {
+  print_line(Stream::Out, as_json ? dump_json(report.json) : to_text(report.tables));
+}
+
+void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>& work,
+                     const std::function<bool(const EpisodeRow&)>& wanted) {
+  std::exception_ptr stop;
+  try {
+    work();
+  } catch (const Error& error) {
+    if (error.kind() != Error::Kind::Stopped) throw;
+    stop = std::current_exception();
+  }
+  auto rows = list_episodes(gateway.store(), gateway.run().id);
+  std::erase_if(rows, std::not_fn(wanted));
+  Report report = report_run(gateway.run(), rows);
+  report.json["spent_usd"] = gateway.spent().usd();
+  report.tables.front().rows.push_back({"Paid now", format_as(gateway.spent())});
+  print_report(report, as_json);
+  if (stop) std::rethrow_exception(stop);
+  if (const auto open = std::ranges::count_if(rows, is_open, &EpisodeRow::outcome)) {
+    throw stopped("{} of {} episodes failed or are unfinished; repeat the command to retry those",
+                  open, rows.size());
+  }
+}
+
+int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
+  const Method& method = options.method;
+  const bool is_profile = command == "profile";
+  Workbench bench(options.common, Interrupts::PaidCalls::Await);
+  if (is_profile && bench.models.experts().size() > max_profiled_experts) {
+    throw bad_input("a profile takes at most {} experts", max_profiled_experts);
+  }
+  Dataset dataset = options.data.load(bench.interrupts.stops().drain);
+  const auto left_out = drop_unreadable_golds(dataset);
+  if (!options.gate.empty()) apply_gate(dataset, bench.store, find_run(bench.store, options.gate));
+  const auto count =
+      std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
+  const auto items = std::span<const Item>(dataset.items).first(count);
+  if (options.dry_run) {
+    print_report(estimate_bill(items, options.epochs, method, bench.models, bench.prompts),
+                 bench.options.json);
+    return 0;
+  }
+
+  Grader grader = options.grading.open_grader(bench);
+  grader.grades_each_expert = is_profile;
+  const Roster roster = bench.open_roster(method);
+  const Policy policy = method.policy(roster);
+  if (std::ranges::any_of(items, [](const Item& item) { return !item.figures.empty(); })) {
+    method.check_figures(roster);
+  }
+  JsonObject settings = method.settings(roster, bench.prompts);
+  settings["dataset"] = describe(dataset);
+  settings["no_figures"] = options.data.no_figures;
+  settings["left_out"] = JsonArray(left_out.begin(), left_out.end());
+  settings["grading"] = grader.settings(bench.prompts);
+  Gateway gateway =
+      bench.open_gateway(bench.open_run(command, options.data.name, std::move(settings)), true);
+
+  const Evaluation evaluation{gateway, bench.prompts, grader, bench.options.threads()};
+  work_and_report(
+      gateway, bench.options.json,
+      [&] { evaluate(evaluation, items, options.epochs, policy, roster); },
+      [&](const EpisodeRow& row) { return row.position < count && row.epoch < options.epochs; });
+  return 0;
+}
+
+}  // namespace orrery

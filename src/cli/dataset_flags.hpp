@@ -1,0 +1,24 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/command_line.hpp"
+#include "questions/dataset.hpp"
+
+namespace orrery {
+
+struct DatasetFlags {
+  std::string name;
+  std::vector<std::string> columns;
+  std::string figures;
+  DatasetOptions options;
+  bool no_figures = false;
+  std::optional<std::int64_t> limit;
+
+  void add_to(const CommandLine& command);
+  Dataset load(const std::stop_token& stop) const;
+};
+
+}  // namespace orrery

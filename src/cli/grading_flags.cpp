@@ -1,0 +1,21 @@
+#include "cli/grading_flags.hpp"
+
+namespace orrery {
+
+void GradingFlags::add_to(const CommandLine& command) {
+  const auto grading = command.group("GRADING");
+  grading.add("--tolerance SHARE", tolerance, 0, 1, "Relative, for quantities (default 0.05)");
+  grading.add("--judge MODEL", judge, "Grades the answers that the rules cannot settle");
+  grading.add("--score-reasoning", score_reasoning,
+              "The judge also scores the reasoning, where there are reference steps");
+}
+
+Grader GradingFlags::open_grader(Workbench& bench) const {
+  if (score_reasoning && judge.empty()) throw bad_input("--score-reasoning needs --judge MODEL");
+  Grader grader{.judge = judge.empty() ? nullptr : bench.models.open(judge),
+                .scores_reasoning = score_reasoning};
+  if (tolerance) grader.rules.tolerance = *tolerance;
+  return grader;
+}
+
+}  // namespace orrery

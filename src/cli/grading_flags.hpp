@@ -1,0 +1,20 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "cli/workbench.hpp"
+#include "evaluation/grader.hpp"
+
+namespace orrery {
+
+struct GradingFlags {
+  std::optional<double> tolerance;
+  std::string judge;
+  bool score_reasoning = false;
+
+  void add_to(const CommandLine& command);
+  Grader open_grader(Workbench& bench) const;
+};
+
+}  // namespace orrery

@@ -1,0 +1,118 @@
+#include "evaluation/evaluate.hpp"
+
+#include <algorithm>
+#include <atomic>
+
+#include "base/parallel.hpp"
+#include "evaluation/progress.hpp"
+
+namespace orrery {
+namespace {
+
+// So many transient failures in a row mean an outage, and each further question would wait it out.
+constexpr int failures_of_an_outage = 100;
+
+void place(EpisodeRow& row, const EpisodeRow& planned) {
+  row.position = planned.position;
+  row.epoch = planned.epoch;
+  row.source = planned.source;
+}
+
+std::vector<EpisodeRow> plan(Gateway& gateway, std::span<const Item> items, int epochs) {
+  std::vector<EpisodeRow> rows;
+  rows.reserve(items.size() * epochs);
+  for (const auto& item : items) {
+    for (int epoch = 0; epoch < epochs; ++epoch) {
+      rows.push_back(
+          {item.question.id, &item - items.data(), epoch, item.source, item.question.discipline});
+    }
+  }
+  plan_episodes(gateway.store(), gateway.run().id, rows);
+  rows = {};
+  rows = list_episodes(gateway.store(), gateway.run().id);
+  std::erase_if(rows, [&](const EpisodeRow& row) {
+    return row.position >= std::ssize(items) || row.epoch >= epochs;
+  });
+  return rows;
+}
+
+// Stores the episode however it ends, since an unfinished one has a cost too.
+EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const EpisodeRow& planned,
+                          const Policy& policy, const Roster& roster, std::atomic<int>& outage) {
+  Gateway& gateway = evaluation.gateway;
+  State state{.question = item.with_figures()};
+  Caller caller(gateway, item.question.id, planned.epoch);
+  EpisodeRow row = planned;
+  const auto save = [&] {
+    row.cost = caller.cost();
+    save_episode(gateway.store(), gateway.run().id, row);
+  };
+  try {
+    play(state, policy, {roster, evaluation.prompts, caller});
+    row = evaluation.grader.row(state, {}, item.gold, evaluation.prompts, caller);
+  } catch (const Error&) {
+    if (caller.cost() > planned.cost) save();
+    throw;
+  }
+  place(row, planned);
+  save();
+  const Failure* failure = fatal_failure(state);
+  if (!failure || failure->kind == Failure::Kind::Rejected) {
+    outage = 0;
+  } else if (++outage == failures_of_an_outage) {
+    gateway.halt(stopped("{} questions in a row have failed, the last with: {}",
+                         failures_of_an_outage, failure->message));
+  }
+  return row;
+}
+
+}  // namespace
+
+void evaluate(const Evaluation& evaluation, std::span<const Item> items, int epochs,
+              const Policy& policy, const Roster& roster) {
+  Gateway& gateway = evaluation.gateway;
+  auto rows = plan(gateway, items, epochs);
+  const auto total = rows.size();
+  const auto correct = std::ranges::count(rows, Outcome::Correct, &EpisodeRow::outcome);
+  std::erase_if(rows, [](const EpisodeRow& row) { return !is_open(row.outcome); });
+  // What has been paid for in part comes first, and what failed before comes last.
+  std::ranges::stable_sort(rows, {}, [](const EpisodeRow& row) {
+    return std::pair(row.outcome == Outcome::Failed, row.cost == Money{});
+  });
+
+  Progress progress(gateway, total, total - rows.size(), correct);
+  std::atomic<int> outage = 0;
+  parallel_for(rows.size(), evaluation.threads, [&](std::size_t index) {
+    gateway.throw_if_halted();
+    const Item& item = items[rows[index].position];
+    progress.add(play_and_grade(evaluation, item, rows[index], policy, roster, outage).outcome);
+  });
+}
+
+void regrade(const Evaluation& evaluation, const Run& original) {
+  Gateway& gateway = evaluation.gateway;
+  Store& store = gateway.store();
+  auto rows = list_episodes(store, original.id);
+  auto planned = rows;
+  for (auto& row : planned)
+    row = {row.question_id, row.position, row.epoch, row.source, row.discipline};
+  plan_episodes(store, gateway.run().id, planned);
+  std::erase_if(rows, [](const EpisodeRow& row) { return row.outcome == Outcome::Unfinished; });
+
+  Progress progress(gateway, std::max<std::size_t>(rows.size(), 1), 0, 0);
+  parallel_for(rows.size(), evaluation.threads, [&](std::size_t index) {
+    gateway.throw_if_halted();
+    const EpisodeRow& old = rows[index];
+    const Json episode = parse_json(episode_text(store, original.id, old)).value();
+    Caller caller(gateway, old.question_id, old.epoch);
+    const Money played = old.cost - judge_cost(parse_json(old.grading).value());
+    EpisodeRow row = evaluation.grader.row(state_from_json(episode), played,
+                                           gold_from_json(json_at(episode, "/gold")),
+                                           evaluation.prompts, caller);
+    place(row, old);
+    save_episode(store, gateway.run().id, row);
+    progress.add(row.outcome);
+  });
+}
+
+}  // namespace orrery

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <array>
+
+#include "base/files.hpp"
+#include "store/episodes.hpp"
+#include "store/runs.hpp"
+
+namespace orrery {
+
+inline constexpr int export_version = 1;
+
+enum class ExportFormat {
+  JsonLines,  // an episode a line, whole
+  Csv,        // an episode a row, without its steps
+  Markdown,   // the report
+  Recorded,   // a folder for --recorded: the questions, and each expert's reply to each
+};
+constexpr auto names(ExportFormat) { return std::array{"jsonl", "csv", "markdown", "recorded"}; }
+
+// With no `out`, to standard output. A file is replaced; a recorded folder must be new or empty.
+void export_run(Store& store, const Run& run, ExportFormat format, const Path& out);
+
+// A row with its question, gold, grading and steps.
+Json episode_json(Store& store, const Run& run, const EpisodeRow& row);
+
+}  // namespace orrery

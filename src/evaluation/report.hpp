@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "evaluation/table.hpp"
+#include "store/episodes.hpp"
+#include "store/runs.hpp"
+
+namespace orrery {
+
+// The same findings for programs and for people.
+struct Report {
+  JsonObject json;
+  std::vector<Table> tables;
+};
+
+// Accuracy, outcomes and cost of `rows`, overall and by source and discipline; for a profile, its
+// analysis too. Every row is in the denominator.
+Report report_run(const Run& run, const std::vector<EpisodeRow>& rows);
+
+// One question over its epochs.
+struct QuestionScore {
+  const EpisodeRow* first = nullptr;
+  int episodes = 0;
+  int correct = 0;
+  Money cost;  // without the judge's
+
+  double accuracy() const { return static_cast<double>(correct) / episodes; }
+  double mean_cost_usd() const { return cost.usd() / episodes; }
+};
+std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows);
+
+// Whether the run was over a dataset. If not, require_golds throws bad input.
+bool has_golds(const Run& run);
+void require_golds(const Run& run);
+
+// "vote with a, b, c"
+std::string method_label(const Run& run);
+
+// "$1.78", for a thousand questions at `usd` each.
+std::string per_thousand(double usd);
+
+JsonArray to_json(Interval interval);
+
+}  // namespace orrery

@@ -1,0 +1,60 @@
+#include "evaluation/selection.hpp"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/console.hpp"
+#include "base/error.hpp"
+#include "base/hash.hpp"
+#include "grading/grade.hpp"
+#include "store/episodes.hpp"
+
+namespace orrery {
+
+std::vector<std::string> drop_unreadable_golds(Dataset& dataset) {
+  constexpr std::size_t most_listed = 20;
+  std::vector<std::string> ids;
+  std::erase_if(dataset.items, [&](const Item& item) {
+    const auto problem = gold_problem(item.question, item.gold);
+    if (!problem) return false;
+    ids.push_back(item.question.id);
+    if (ids.size() <= most_listed) notice(fmt::format("{}: left out: {}", item.place, *problem));
+    return true;
+  });
+  if (dataset.items.empty()) throw bad_input("no question has a gold answer that can be read");
+  if (ids.size() > most_listed) notice(fmt::format("and {} more", ids.size() - most_listed));
+  return ids;
+}
+
+void apply_gate(Dataset& dataset, Store& store, const Run& profile) {
+  if (profile.command != "profile") throw bad_input("--gate: run {} is not a profile", profile.id);
+  std::unordered_set<std::string> covered;
+  std::unordered_set<std::string> solved;
+  for (const auto& row : list_episodes(store, profile.id)) {
+    if (is_open(row.outcome)) {
+      throw bad_input("--gate: profile {} is not finished; repeat its command first", profile.id);
+    }
+    covered.insert(row.question_id);
+    const Json grading = parse_json(row.grading).value();
+    for (const auto& expert : array_at(grading, "/experts")) {
+      if (text_at(expert, "/outcome") == name_of(Outcome::Correct)) solved.insert(row.question_id);
+    }
+  }
+  const auto is_covered = [&](const Item& item) { return covered.contains(item.question.id); };
+  const auto gated = std::ranges::count_if(dataset.items, is_covered);
+  if (gated == 0) throw bad_input("--gate: profile {} has none of these questions", profile.id);
+  const auto dropped = std::erase_if(dataset.items, [&](const Item& item) {
+    return is_covered(item) && !solved.contains(item.question.id);
+  });
+  if (dataset.items.empty()) throw bad_input("--gate leaves no question");
+  notice(fmt::format("the gate leaves out {} of the {} questions that it covers", dropped, gated));
+}
+
+Json describe(const Dataset& dataset) {
+  Sha256 order;
+  for (const auto& item : dataset.items) order.add(dump_json(Json(item.question.id)));
+  return JsonObject{
+      {"hash", dataset.hash}, {"questions", dataset.items.size()}, {"order", order.finish()}};
+}
+
+}  // namespace orrery
