@@ -11,7 +11,7 @@
 
 namespace orrery {
 
-struct PythonToolkit {
+struct PythonSource {
   // Empty for the bundled toolkit, whose one tool is execute_code.
   Path file;
   // What tools/list gives: "function", "Class.method" or "method". Empty means the file's public
@@ -25,7 +25,7 @@ struct PythonToolkit {
 class PythonHost {
  public:
   // Starts nothing.
-  explicit PythonHost(PythonToolkit toolkit);
+  explicit PythonHost(PythonSource source);
   ~PythonHost();
 
   // Forks a worker, which imports the file in `workspace`; if that fails, each request gets a
