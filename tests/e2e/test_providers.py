@@ -141,7 +141,16 @@ def test_a_tool_loop_keeps_its_reasoning_state(client, shell):
     assert "skip_thought" not in sent
 
 
-@pytest.mark.parametrize("writer", ["openai-responses", "anthropic", "gemini", "openrouter"])
+@pytest.mark.parametrize("name", Client.STATEFUL)
+def test_the_mocks_refuse_reasoning_state_that_was_altered(shell, name):
+    with Client(shell, name) as client:
+        first = client.send(tools=TOOLS, script=Answer(calls=CALLS[:1]))
+        altered = json.loads(json.dumps(first).replace(client.last.signature, "c2ln"))
+        reply = client.send(user("Why?"), {"reply": altered}, result(first["tool_calls"][0], "1"))
+    assert reply["failure"] == "rejected"
+
+
+@pytest.mark.parametrize("writer", Client.STATEFUL)
 def test_another_models_turn_is_rebuilt_without_its_state(plain, shell, writer):
     with Client(shell, writer, model="model-0") as other:
         first = other.send(tools=TOOLS, script=Answer("Let me see.", "Hmm.", CALLS))

@@ -4,7 +4,7 @@ import json
 import threading
 
 import pytest
-from mocks import Answer, Call, Error, Raw
+from mocks import Answer, Call, Error, Raw, Tokens
 from provider_client import KEY, TOOLS, Client, result, user
 
 
@@ -98,6 +98,31 @@ def test_a_gemini_model_name_stays_one_segment_of_the_path(shell):
         client.send(model="models/gemini-3")
         client.send(model="../a b?c#é")
     assert [seen.model for seen in client.mock.seen] == ["gemini-3", "../a b?c#é"]
+
+
+@pytest.mark.parametrize("stream", [False, True])
+def test_an_image_that_ollama_left_out_is_noticed(shell, stream):
+    shell.write("a.png", b"\x89PNG")
+    with Client(shell, "ollama", stream=stream) as client:
+        client.mock.native["/api/show"] = {"capabilities": ["completion"]}
+        assert client.send()["text"] == "OK"
+        assert "left out the images" in client.send(user({"image": "a.png"}))["message"]
+        client.mock.native["/api/show"] = {"capabilities": ["completion", "vision"]}
+        assert client.send(user({"image": "a.png"}))["text"] == "OK"
+
+
+@pytest.mark.parametrize(
+    ("read", "written", "is_whole"),
+    [(4000, 96, True), (4096, 5, False), (4000, 200, False), (50, 5, False)],
+    ids=["fits", "prompt cut", "context shifted", "messages dropped"],
+)
+def test_a_prompt_that_ollama_cut_is_noticed(shell, read, written, is_whole):
+    running = {"name": "model-1:latest", "context_length": 4096}
+    with Client(shell, "ollama") as client:
+        client.mock.native["/api/ps"] = {"models": [{"name": "x", "context_length": 8}, running]}
+        answer = Answer("B", tokens=Tokens(input=read, output=written))
+        reply = client.send(user("word " * 3000), script=answer)
+    assert reply["text"] == "B" if is_whole else "OLLAMA_CONTEXT_LENGTH" in reply["message"]
 
 
 def test_a_unix_socket_stands_in_for_the_host(shell, monkeypatch):

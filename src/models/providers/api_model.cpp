@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/http.hpp"
 #include "models/providers/dialect.hpp"
+#include "models/providers/ollama.hpp"
 #include "models/providers/response.hpp"
 
 namespace orrery {
@@ -65,6 +66,14 @@ std::string_view obstacle_to_images(const ModelSpec& spec, const Request& reques
   return "";
 }
 
+Failure network_failure(const NetworkFailure& failure) {
+  return {.kind = Failure::Kind::Transient,
+          .message = failure.request_sent
+                         ? "no reply came: " + failure.message
+                         : failure.message + " (check base_url, and that the server is running)",
+          .maybe_billed = failure.request_sent};
+}
+
 class ApiModel final : public Model {
  public:
   explicit ApiModel(ModelSpec spec)
@@ -84,27 +93,42 @@ class ApiModel final : public Model {
       return std::unexpected(Failure{Failure::Kind::Rejected, std::string(obstacle)});
     }
     const auto response = send_http(encode(request, context.seed), context.stop);
-    if (response) return read_response({dialect_, spec_, request, key_}, *response);
-    const auto& [message, request_sent] = response.error();
-    return std::unexpected(Failure{
-        .kind = Failure::Kind::Transient,
-        .message = request_sent ? "no reply came: " + message
-                                : message + " (check base_url, and that the server is running)",
-        .maybe_billed = request_sent});
+    if (!response) return std::unexpected(network_failure(response.error()));
+    auto reply = read_response({dialect_, spec_, request, key_}, *response);
+    if (!reply || !is_from_ollama(*response)) return reply;
+    const auto dropped =
+        dropped_by_ollama(spec_, request, *reply, [&](const std::string& url, std::string body) {
+          return fetch(url, std::move(body), context.stop);
+        });
+    if (!dropped) return reply;
+    return std::unexpected(
+        Failure{.kind = Failure::Kind::Rejected, .message = *dropped, .maybe_billed = true});
   }
 
  private:
+  HttpRequest to_server(std::string url, std::vector<std::string> headers) const {
+    headers.emplace_back("Content-Type: application/json");
+    if (!key_.empty()) headers.push_back(std::string(dialect_.key_header) + key_);
+    return {.url = std::move(url),
+            .headers = std::move(headers),
+            .unix_socket = spec_.unix_socket,
+            .timeout_seconds = spec_.timeout_seconds};
+  }
+
   HttpRequest encode(const Request& request, std::uint32_t seed) const {
     const Figures figures(request);
     WireRequest wire = dialect_.encode({spec_, request, figures, seed});
     merge(spec_.extra_body, wire.body);
-    wire.headers.emplace_back("Content-Type: application/json");
-    if (!key_.empty()) wire.headers.push_back(std::string(dialect_.key_header) + key_);
-    return {.url = std::move(wire.url),
-            .headers = std::move(wire.headers),
-            .body = figures.splice(dump_json(std::move(wire.body))),
-            .unix_socket = spec_.unix_socket,
-            .timeout_seconds = spec_.timeout_seconds};
+    HttpRequest http = to_server(std::move(wire.url), std::move(wire.headers));
+    http.body = figures.splice(dump_json(std::move(wire.body)));
+    return http;
+  }
+
+  Json fetch(const std::string& url, std::string body, const std::stop_token& stop) const {
+    HttpRequest http = to_server(url, {});
+    http.body.append(std::move(body));
+    const auto response = send_http(http, stop);
+    return response ? parse_json(response->body).value_or(nullptr) : nullptr;
   }
 
   const ModelSpec spec_;

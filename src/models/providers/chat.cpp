@@ -102,20 +102,23 @@ void extend(const JsonObject& piece, JsonObject& entry) {
   }
 }
 
-// Pieces belong together by their index, unless they differ in `identity`: some servers give every
-// entry the same index, or none.
-void fold_list(const Json& delta, const std::string& list, std::string_view identity,
-               JsonObject& message) {
+// Some servers give every entry the same index, or none, so a piece may still begin a new one.
+bool continues(const Json& piece, const Json& entry) {
+  return std::ranges::all_of(std::array{"/id", "/type", "/data"}, [&](const char* pointer) {
+    const auto later = text_at(piece, pointer), earlier = text_at(entry, pointer);
+    return later.empty() || earlier.empty() || later == earlier;
+  });
+}
+
+void fold_list(const Json& delta, const std::string& list, JsonObject& message) {
   for (const auto& piece : array_at(delta, '/' + list)) {
     JsonArray& entries = array_in(message, list);
-    const auto name = text_at(piece, identity);
     const auto found = std::find_if(entries.rbegin(), entries.rend(), [&](const Json& entry) {
       return integer_at(entry, "/index") == integer_at(piece, "/index");
     });
-    const bool continues =
-        found != entries.rend() && (name.empty() || name == text_at(*found, identity));
+    const bool is_new = found == entries.rend() || !continues(piece, *found);
     extend(object_at(piece, ""),
-           (continues ? *found : entries.emplace_back(JsonObject())).get_object());
+           (is_new ? entries.emplace_back(JsonObject()) : *found).get_object());
   }
 }
 
@@ -128,8 +131,8 @@ Progress fold(const Json& event, JsonObject& whole) {
     const auto text = text_at(delta, pointer);
     if (!text.empty()) append_text(message, pointer.substr(1), text);
   }
-  fold_list(delta, "tool_calls", "/id", message);
-  fold_list(delta, "reasoning_details", "/type", message);
+  fold_list(delta, "tool_calls", message);
+  fold_list(delta, "reasoning_details", message);
   const auto progress = message.empty() ? Progress::Nothing : Progress::Output;
   const auto reason = text_at(event, "/choices/0/finish_reason");
   if (!reason.empty()) choice["finish_reason"] = reason;

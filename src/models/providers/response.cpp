@@ -101,9 +101,7 @@ std::expected<Reply, Failure> read_stream(const Exchange& exchange, const HttpRe
 }
 
 bool is_stream(const HttpResponse& response) {
-  const auto body = trim(response.body);
-  return body.starts_with("data:") || body.starts_with("event:") ||
-         response.header("content-type").starts_with("text/event-stream");
+  return response.body.starts_with("data:") || response.body.contains("\ndata:");
 }
 
 }  // namespace

@@ -157,6 +157,7 @@ def write(seen, answer):
         "id": seen.new_id("chatcmpl"),
         "object": "chat.completion",
         "created": 1,
+        "system_fingerprint": f"fp_{seen.provider}",
         "model": seen.model,
         "choices": [{"index": 0, "message": message, "finish_reason": reason}],
     } | ({"usage": write_usage(seen, answer)} if answer.tokens else {})
@@ -182,7 +183,7 @@ def deltas(seen, message):
 
 def stream(seen, whole):
     """The events that carry output, and those that finish the reply."""
-    head = {name: whole[name] for name in ("id", "created", "model")}
+    head = {name: whole[name] for name in ("id", "created", "model", "system_fingerprint")}
     head["object"] = "chat.completion.chunk"
 
     def chunk(delta, reason=None):

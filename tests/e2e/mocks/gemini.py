@@ -3,7 +3,8 @@
 import re
 from urllib.parse import unquote
 
-from .common import Call, Turn, fields, pieces, read_image, read_tool, require
+from . import common
+from .common import Call, Turn, pieces, read_image, read_tool, require
 
 NAMES_EVENTS = False
 END_OF_STREAM = ""
@@ -22,6 +23,13 @@ STATUSES = {
 
 def key_in(headers):
     return headers.get("x-goog-api-key", "")
+
+
+def fields(value, required="", optional=""):
+    """Protocol buffers take a field's name in camelCase or in snake_case, but not in both."""
+    renamed = {re.sub(r"_(\w)", lambda m: m[1].upper(), name): v for name, v in value.items()}
+    require(len(renamed) == len(value), "a field is given twice")
+    return common.fields(renamed, required, optional)
 
 
 def read_part(part):
@@ -73,7 +81,7 @@ def read(seen):
     is_json = config.get("responseMimeType") == "application/json"
     require(is_json or not seen.schema, "a schema needs the type application/json")
     thinking = config.get("thinkingConfig", {})
-    fields(thinking, "", "thinkingLevel thinkingBudget includeThoughts")
+    thinking = fields(thinking, "", "thinkingLevel thinkingBudget includeThoughts")
     if level := thinking.get("thinkingLevel"):
         require(level in ("MINIMAL", "LOW", "MEDIUM", "HIGH"), f"invalid thinkingLevel: {level}")
         seen.effort = level.lower()
@@ -86,8 +94,8 @@ def read(seen):
         (read_user if content["role"] == "user" else read_model)(seen, content["parts"])
     for tool in body.get("tools", []):
         for function in fields(tool, "functionDeclarations")["functionDeclarations"]:
-            fields(function, "name parametersJsonSchema", "description")
-            read_tool(seen, function, "parametersJsonSchema")
+            declared = fields(function, "name parametersJsonSchema", "description")
+            read_tool(seen, declared, "parametersJsonSchema")
 
 
 def write(seen, answer):

@@ -26,7 +26,7 @@ class Handler(BaseHTTPRequestHandler):
     wbufsize = -1  # one packet for a response, so that no delayed acknowledgement holds it up
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers["content-length"]))
+        content = self.rfile.read(int(self.headers.get("content-length", 0)))
         headers = {name.lower(): value for name, value in self.headers.items()}
         raw = self.server.mock.respond(self.path, headers, content)
         if raw is HANG_UP:
@@ -40,6 +40,8 @@ class Handler(BaseHTTPRequestHandler):
             self.send_header(name, value)
         self.end_headers()
         self.wfile.write(body)
+
+    do_GET = do_POST
 
     def handle(self):
         with contextlib.suppress(ConnectionError):  # a client may be killed, or give up
@@ -57,6 +59,7 @@ class Mock:
         self.provider, self.script, self.key = provider, script, key
         self.seen = []  # the requests that passed its checks, in order of arrival
         self.refused = []  # the Errors that the others earned
+        self.native = {}  # what Ollama's own API says, by path
         self._lock = threading.Lock()
         base = socketserver.UnixStreamServer if unix_socket else socketserver.TCPServer
 
@@ -79,6 +82,8 @@ class Mock:
         self._server.server_close()
 
     def respond(self, path, headers, content):
+        if self.provider == "ollama" and path in ("/api/ps", "/api/show"):
+            return Raw(200, self.native.get(path, {}))
         is_gemini = self.provider == "gemini" and gemini.PATH.fullmatch(path)
         dialect = gemini if is_gemini else PROVIDERS[self.provider][1].get(path)
         try:
