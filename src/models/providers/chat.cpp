@@ -8,20 +8,9 @@
 namespace orrery {
 namespace {
 
-// Text alone goes as a plain string, which is all that some chat templates take.
-Json encode_content(const Outgoing& call, std::span<const Part> parts) {
-  if (!has_image(parts)) return Json(text_of(parts));
-  JsonArray content;
-  for (const auto& part : join_texts(parts)) {
-    if (part.image) {
-      content.push_back(
-          JsonObject{{"type", "image_url"},
-                     {"image_url", JsonObject{{"url", call.figures.data_url(part.image)}}}});
-    } else {
-      content.push_back(JsonObject{{"type", "text"}, {"text", part.text}});
-    }
-  }
-  return content;
+JsonObject encode_part(const Figures& figures, const Part& part) {
+  if (!part.image) return {{"type", "text"}, {"text", part.text}};
+  return {{"type", "image_url"}, {"image_url", JsonObject{{"url", figures.data_url(part.image)}}}};
 }
 
 // Servers that render a chat template refuse a history whose arguments do not parse.
@@ -39,7 +28,7 @@ Json encode_message(const Outgoing& call, const Message& message) {
     json["content"] = text_of(result_in_words(message));
     return json;
   }
-  json["content"] = encode_content(call, message.parts);
+  json["content"] = string_or_parts(call, message.parts, encode_part);
   for (const auto& tool_call : message.tool_calls) {
     array_in(json, "tool_calls").push_back(encode_call(tool_call, wire_id(call, tool_call.id)));
   }

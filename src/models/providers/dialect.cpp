@@ -66,16 +66,28 @@ std::string text_of(Messages messages) {
   return text;
 }
 
-std::vector<Part> join_texts(std::span<const Part> parts) {
-  std::vector<Part> joined;
+JsonArray encode_parts(const Outgoing& call, std::span<const Part> parts, PartEncoder encode) {
+  JsonArray encoded;
+  Part run;
+  const auto end_run = [&] {
+    if (!run.text.empty()) encoded.push_back(encode(call.figures, run));
+    run.text.clear();
+  };
   for (const auto& part : parts) {
-    if (!part.image && !joined.empty() && !joined.back().image) {
-      add_paragraph(part.text, joined.back().text);
-    } else if (part.image || !part.text.empty()) {
-      joined.push_back(part);
+    if (part.image) {
+      end_run();
+      encoded.push_back(encode(call.figures, part));
+    } else {
+      add_paragraph(part.text, run.text);
     }
   }
-  return joined;
+  end_run();
+  return encoded;
+}
+
+Json string_or_parts(const Outgoing& call, std::span<const Part> parts, PartEncoder encode) {
+  if (has_image(parts)) return encode_parts(call, parts, encode);
+  return Json(text_of(parts));
 }
 
 bool has_image(std::span<const Part> parts) {

@@ -69,8 +69,13 @@ std::vector<Messages> turns(Messages messages);
 std::string text_of(std::span<const Part> parts);
 std::string text_of(Messages messages);
 
+using PartEncoder = JsonObject (*)(const Figures& figures, const Part& part);
+
 // The parts in order, with each run of texts made one and empty texts left out.
-std::vector<Part> join_texts(std::span<const Part> parts);
+JsonArray encode_parts(const Outgoing& call, std::span<const Part> parts, PartEncoder encode);
+
+// The same, but text alone is a plain string, which is all that some chat templates take.
+Json string_or_parts(const Outgoing& call, std::span<const Part> parts, PartEncoder encode);
 
 bool has_image(std::span<const Part> parts);
 

@@ -17,13 +17,18 @@ namespace {
 using Kind = Failure::Kind;
 constexpr std::string_view hidden_key = "[key]";
 
-// The object or the string that describes the error; the document itself if it nests none.
-const Json& error_in(const Json& document) {
+const Json* nested_error(const Json& document) {
   for (const auto* pointer : {"/error", "/0/error", "/response/error", "/choices/0/error"}) {
     const Json& error = json_at(document, pointer);
-    if (!object_at(error, "").empty() || !text_at(error, "").empty()) return error;
+    if (!object_at(error, "").empty() || !text_at(error, "").empty()) return &error;
   }
-  return document;
+  return nullptr;
+}
+
+// The object or the string that describes the error.
+Json error_in(const Json& document) {
+  const Json* nested = nested_error(document);
+  return nested ? *nested : document;
 }
 
 // Fields are compared exactly, since per-minute limits are worded much like spent quotas.
@@ -136,19 +141,19 @@ std::optional<double> seconds_to_wait(const HttpResponse& response, const Json& 
 }  // namespace
 
 bool reports_error(const Json& document) {
-  return &error_in(document) != &document || text_at(document, "/type") == "error" ||
+  return nested_error(document) || text_at(document, "/type") == "error" ||
          text_at(document, "/choices/0/finish_reason") == "error";
 }
 
 bool is_block(const Json& document) {
-  const Json& error = error_in(document);
+  const Json error = error_in(document);
   return is_named(error, {"invalid_prompt", "content_policy_violation", "content_filter",
                           "cyber_policy"}) ||
          !json_at(error, "/metadata/flagged_input").is_null();
 }
 
 std::string error_text(const HttpResponse& response, const Json& document, std::string_view key) {
-  const Json& error = error_in(document);
+  const Json error = error_in(document);
   std::string text = as_text(error.is_object() ? json_at(error, "/message") : error);
   // OpenRouter's own message says only that the provider behind it failed.
   if (const auto raw = text_at(error, "/metadata/raw"); !raw.empty()) text.append(": ").append(raw);
@@ -161,7 +166,7 @@ std::string error_text(const HttpResponse& response, const Json& document, std::
 
 Failure classify(const HttpResponse& response, const Json& document, const ModelSpec& spec,
                  std::string_view key) {
-  const Json& error = error_in(document);
+  const Json error = error_in(document);
   auto [kind, advice] = judge(response, error, spec);
   const bool is_passing = kind == Kind::Transient || kind == Kind::RateLimited;
   const auto should_retry = response.header("x-should-retry");

@@ -11,18 +11,10 @@
 namespace orrery {
 namespace {
 
-JsonArray encode_parts(const Outgoing& call, std::span<const Part> parts) {
-  JsonArray encoded;
-  for (const auto& part : join_texts(parts)) {
-    if (part.image) {
-      const JsonObject data{{"mimeType", part.image->media_type},
-                            {"data", call.figures.base64(part.image)}};
-      encoded.push_back(JsonObject{{"inlineData", data}});
-    } else {
-      encoded.push_back(JsonObject{{"text", part.text}});
-    }
-  }
-  return encoded;
+JsonObject encode_part(const Figures& figures, const Part& part) {
+  if (!part.image) return {{"text", part.text}};
+  const JsonObject data{{"mimeType", part.image->media_type}, {"data", figures.base64(part.image)}};
+  return {{"inlineData", data}};
 }
 
 // A call that came with no id must be answered with none.
@@ -34,7 +26,7 @@ JsonObject name_call(const Outgoing& call, const std::string& id, std::string_vi
 
 JsonArray encode_message(const Outgoing& call, const Message& message) {
   if (const Json* own = own_turn(call, message)) return array_at(*own, "");
-  JsonArray parts = encode_parts(call, message.parts);
+  JsonArray parts = encode_parts(call, message.parts, encode_part);
   for (const auto& tool_call : message.tool_calls) {
     JsonObject function = name_call(call, tool_call.id, tool_call.name);
     function["args"] = arguments_object(tool_call.arguments);
@@ -67,7 +59,7 @@ JsonArray encode_contents(const Outgoing& call, Messages messages) {
     const Role role = turn.front().role;
     if (role == Role::Tool) {
       add("user", encode_results(call, turn));
-      add("user", encode_parts(call, images_of_results(turn)));
+      add("user", encode_parts(call, images_of_results(turn), encode_part));
     } else {
       add(role == Role::Assistant ? "model" : "user", encode_message(call, turn.front()));
     }

@@ -7,19 +7,9 @@
 namespace orrery {
 namespace {
 
-Json encode_content(const Outgoing& call, std::span<const Part> parts) {
-  if (!has_image(parts)) return Json(text_of(parts));
-  JsonArray content;
-  for (const auto& part : join_texts(parts)) {
-    if (part.image) {
-      content.push_back(JsonObject{{"type", "input_image"},
-                                   {"image_url", call.figures.data_url(part.image)},
-                                   {"detail", "auto"}});
-    } else {
-      content.push_back(JsonObject{{"type", "input_text"}, {"text", part.text}});
-    }
-  }
-  return content;
+JsonObject encode_part(const Figures& figures, const Part& part) {
+  if (!part.image) return {{"type", "input_text"}, {"text", part.text}};
+  return {{"type", "input_image"}, {"image_url", figures.data_url(part.image)}, {"detail", "auto"}};
 }
 
 void add_items(const Outgoing& call, const Message& message, JsonArray& input) {
@@ -28,14 +18,15 @@ void add_items(const Outgoing& call, const Message& message, JsonArray& input) {
     return;
   }
   if (message.role == Role::Tool) {
-    input.push_back(JsonObject{{"type", "function_call_output"},
-                               {"call_id", wire_id(call, message.tool_call_id)},
-                               {"output", encode_content(call, result_in_words(message))}});
+    input.push_back(
+        JsonObject{{"type", "function_call_output"},
+                   {"call_id", wire_id(call, message.tool_call_id)},
+                   {"output", string_or_parts(call, result_in_words(message), encode_part)}});
     return;
   }
   if (!message.parts.empty()) {
     input.push_back(JsonObject{{"role", name_of(message.role)},
-                               {"content", encode_content(call, message.parts)}});
+                               {"content", string_or_parts(call, message.parts, encode_part)}});
   }
   for (const auto& tool_call : message.tool_calls) {
     input.push_back(JsonObject{{"type", "function_call"},
