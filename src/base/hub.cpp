@@ -109,7 +109,7 @@ Path HubRepository::download(const std::vector<std::string>& files) const {
   if (bytes_missing([](const auto&) { return false; }) < large_download) return fetch(files, false);
 
   // Asking for next to nothing tells where the files go.
-  const Path folder = fetch({"config.json"}, false);
+  Path folder = fetch({"config.json"}, false);
   const auto bytes = bytes_missing([&](const auto& file) { return exists(folder / file); });
   if (bytes == 0) return folder;
   require_space(folder, bytes, "HF_HOME");

@@ -62,9 +62,10 @@ bool is_plain_png(std::string_view file, PngRows rows) {
     while (status == Z_OK && stream.avail_in > 0) {
       status = zng_inflate(&stream, Z_NO_FLUSH);
       if (stream.avail_out > 0) continue;
-      if (rows_seen == rows.count || !is_opaque_row(row, rows_seen++ == 0, rows.alpha_stride)) {
+      if (rows_seen == rows.count || !is_opaque_row(row, rows_seen == 0, rows.alpha_stride)) {
         return false;
       }
+      ++rows_seen;
       stream.next_out = row.data();
       stream.avail_out = row.size();
     }

@@ -42,9 +42,10 @@ std::string read_bracketed(TextStream& text) {
         value += text.ahead().front();
         text.skip(1);
       }
-    } else if ((depth += mark == '{' || mark == '[' ? 1 : -1) <= 0) {
-      break;
+      continue;
     }
+    depth += mark == '{' || mark == '[' ? 1 : -1;
+    if (depth <= 0) break;
   }
   return value;
 }

@@ -7,7 +7,7 @@
 
 #include "base/files.hpp"
 
-struct gzFile_s;
+struct gzFile_s;  // NOLINT(readability-identifier-naming): the name is zlib's
 
 namespace orrery {
 
