@@ -75,7 +75,7 @@ def test_any_list_that_python_prints_is_read_back(shell):
     "answers, options, flags, letters",
     [
         (["B", "c", "(A)", "['C']", "B. Gold"], METALS, [], "B C A C B"),
-        (["CA", "A, B", ["C", "B"], "A and C"], METALS, [], "AC AB BC AC"),
+        (["CA", "['A, B']", ["C", "B"], "A and C"], METALS, [], "AC AB BC AC"),
         ([0, 1, "2.0"], METALS, [], "A B C"),
         ([1, 2, 3], METALS, [], "A B C"),
         ([1, 2], METALS, ["--answer-base", "0"], "B C"),
@@ -112,6 +112,10 @@ def test_golds_become_letters(shell, answers, options, flags, letters):
 )
 def test_a_gold_is_never_guessed(shell, answers, options, flags, cause):
     assert cause in refusal(shell, choices(shell, answers, options), *flags)
+
+
+def test_an_index_base_that_the_data_settles_is_announced(shell):
+    assert "as an index from 1" in shell.run(choices(shell, [1, 3]), program="drive-dataset").err
 
 
 def test_the_multiple_mark_tells_nothing_about_one_questions_gold(shell):

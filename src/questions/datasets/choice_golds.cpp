@@ -32,7 +32,7 @@ std::string letters_of(Chosen chosen) {
   return letters;
 }
 
-// "B", "(b)", "BDE", or "B. The option's text".
+// "B", "(b)", "BDE", "B, D", or "B. The option's text".
 Chosen by_letters(std::string_view text, const Options& options) {
   for (std::size_t i = 0; text.size() > 1 && i < options.size(); ++i) {
     const auto rest = without_label(text, i);
@@ -40,6 +40,7 @@ Chosen by_letters(std::string_view text, const Options& options) {
   }
   Chosen chosen;
   for (const char letter : text) {
+    if (letter == ',' || letter == ' ') continue;
     const std::size_t index = letter - (text.size() == 1 && letter >= 'a' ? 'a' : 'A');
     if (index >= options.size() || chosen[index]) return {};
     chosen.set(index);
@@ -205,7 +206,6 @@ void settle_choice_golds(std::vector<Item>& items, const std::vector<RowFacts>& 
   if (fit_all[AsLetters]) fit_all = ReadingSet().set(AsLetters);
 
   std::vector<std::size_t> with_several;
-
   for (const auto& [i, candidates] : golds) {
     auto readings = stated(i, candidates);
     if (readings.none()) readings = fit_all;
@@ -218,6 +218,10 @@ void settle_choice_golds(std::vector<Item>& items, const std::vector<RowFacts>& 
     });
   }
   mark_multiple(items, facts, with_several, problems);
+  if (fit_numbers.count() == 1 && !fit_numbers[AsText] && problems.empty()) {
+    notice(fmt::format("reading a numeric answer {}, since only that fits every row",
+                       reading_names.at(fit_numbers[FromZero] ? FromZero : FromOne)));
+  }
 }
 
 }  // namespace orrery
