@@ -18,7 +18,7 @@ constexpr std::size_t window_bytes = 1500;
 constexpr auto npos = std::string_view::npos;
 
 constexpr std::string_view praise =
-    "correct|right|best|closest|nearest|most|true|appropriate|final|matching|answer|only";
+    "correct|right|best|closest|nearest|most|true|appropriate|final|matching|answer";
 constexpr std::string_view rejection =
     "incorrect|wrong|false|tempting|eliminate|rule out|ruled out|except|unlike|unlikely|if";
 
@@ -51,7 +51,7 @@ bool is_praised(std::string_view after) {
   if (!take_phrase(after, "is|are|seems|appears|would be|seems to be|provides|gives")) return false;
   take_phrase(after, "to be");
   take_phrase(after, "therefore|thus|indeed|clearly|both|all");
-  take_phrase(after, "the|my");
+  take_phrase(after, "the only|the|my");
   return starts_with_phrase(after, praise) && !is_negative(after.substr(0, after.find(',')));
 }
 

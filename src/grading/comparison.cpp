@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "grading/expression.hpp"
 #include "grading/phrases.hpp"
 #include "units/scan.hpp"
 
@@ -16,6 +17,20 @@ bool is_molecule(std::string_view text) {
          std::ranges::count_if(text, [](char c) { return c == 'C' || c == 'c'; }) >= 2;
 }
 
+// "AaBb", or a cross such as "Bb * bb".
+bool is_genotype(std::string_view text) {
+  while (text.size() >= 2 && is_letter(text[0]) && (text[0] | ' ') == (text[1] | ' ')) {
+    text.remove_prefix(2);
+    if (!take(text, " x ")) take_any(text, " *");
+  }
+  return text.empty();
+}
+
+bool is_other_notation(std::string_view text) {
+  return is_molecule(text) || is_genotype(text) ||
+         (starts_with_range(text) && !text.contains(" -"));
+}
+
 bool looks_like_algebra(std::string_view text) {
   const bool operates = text.find_first_of("+-*/^=<>|!") != std::string::npos ||
                         text.contains("sqrt") ||
@@ -25,7 +40,7 @@ bool looks_like_algebra(std::string_view text) {
                                               (is_digit(text[0]) && !is_upper(text.back())));
   const bool is_fraction = text.contains(")/(");
   return (operates || multiplies) && (is_fraction || !has_prose(without_name(text))) &&
-         !is_molecule(text) && is_formula(text);
+         !is_other_notation(text) && is_formula(text);
 }
 
 // What looks like algebra may be a name that is written with or without raised and lowered parts:
@@ -44,8 +59,9 @@ bool may_be_name(std::string_view found, std::string_view expected) {
 bool may_be_product(std::string_view quantity) {
   auto rest = without_name(quantity);
   const bool whole_number = !take_any(rest, "-0123456789").empty() && peek(rest) != '.';
-  return !whole_number ? !quantity.contains('.')
-                       : peek(rest) != ' ' || rest.substr(1).contains(' ');
+  return !whole_number
+             ? !quantity.contains('.')
+             : peek(rest) != ' ' || (rest.substr(1).contains(' ') && !is_digit(peek(rest, 1)));
 }
 
 }  // namespace
@@ -79,7 +95,7 @@ Comparison compare_values(std::string_view found, std::string_view expected,
   // "mgh" could be a word, until the reply writes "m*g*h".
   const bool algebra =
       kind == AnswerKind::Expression ||
-      (!told && !has_prose(expected) && !is_molecule(expected) && looks_like_algebra(found));
+      (!told && !has_prose(expected) && !is_other_notation(expected) && looks_like_algebra(found));
   if (!algebra) return text;
   auto comparison = compare_formulas(found, expected, tolerance);
   if (comparison.agreement == Agreement::Same) return comparison;

@@ -22,13 +22,16 @@ struct Context {
 
   GradingOptions options;
   std::string unit;         // of bare numbers, as "kJ" or "10^(3) J"; empty if none is asked for
+  bool unit_is_inferred;    // from the question's text, which may have meant it for something else
   bool difference = false;  // a temperature in the answer is a rise or a fall
 };
 
 bool is_quantity(std::string_view plain);
 bool holds_one_quantity(std::string_view plain);
-// Whether `found` states a quantity that could be `expected`, whatever its size.
-bool measures_the_same(std::string_view found, std::string_view expected, const Context& context);
+// The index of the first sentence with a quantity that could be `expected`, whatever its size; or
+// 0. A bare number counts only in the first.
+std::size_t first_that_measures(const std::vector<std::string>& sentences,
+                                std::string_view expected, const Context& context);
 // Nothing if `found` states no quantity.
 std::optional<Comparison> compare_quantities(std::string_view found, std::string_view expected,
                                              const Context& context);

@@ -56,6 +56,9 @@ class Parser {
                                rest_.starts_with("∓");
       const bool plain_number = is_digit(peek(rest_));
       const auto term = signed_term || (uncertainty && plain_number) ? product() : Value();
+      // "3 ± 2 sqrt(2)" is two values.
+      if (uncertainty && before.substr(0, before.size() - rest_.size()).contains("sqrt"))
+        return back_to(before, total);
       if (!term) return back_to(before, total);
       if (!uncertainty) total = combine(*total, *term, std::plus());
     }
@@ -304,7 +307,20 @@ std::optional<Estimate> evaluate(std::string_view plain, const Probe& probe) {
   return parser.rest().find_first_not_of(' ') == std::string_view::npos ? value : Value();
 }
 
+bool starts_with_range(std::string_view plain) {
+  const auto low = take_number(plain);
+  take_blanks(plain);
+  if (!low || !take(plain, "-")) return false;
+  take_blanks(plain);
+  const auto high = take_number(plain);
+  if (is_letter(peek(plain)) || starts_with_greek(plain)) return false;
+  take_blanks(plain);
+  return high && high->value > low->value && !std::string_view("*/+-^=(").contains(peek(plain)) &&
+         !plain.starts_with("π") && !plain.starts_with("sqrt");
+}
+
 std::optional<double> take_value(std::string_view& plain) {
+  if (starts_with_range(plain)) return take_number(plain)->value;
   const auto text = plain.substr(0, max_bytes);
   Parser parser(text, nullptr);
   const auto estimate = parser.sum();

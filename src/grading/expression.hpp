@@ -19,6 +19,9 @@ struct Probe {
 // Nothing unless all of `plain` is an expression.
 std::optional<Estimate> evaluate(std::string_view plain, const Probe& probe);
 
+// "10-30 s" states a range, where "1 - 1/e" and "1 - 2x" subtract.
+bool starts_with_range(std::string_view plain);
+
 // Takes the longest real expression without symbols from the front: "3/4" from "3/4 m/s". A stated
 // uncertainty is taken and dropped.
 std::optional<double> take_value(std::string_view& plain);

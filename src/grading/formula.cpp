@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "grading/comparison.hpp"
@@ -215,8 +216,11 @@ bool is_formula(std::string_view plain) {
 
 std::string_view without_name(std::string_view plain) {
   const auto relation = read_relation(plain);
-  const bool named =
-      relation.is_equation() && (relation.signs.empty() || is_name(relation.sides[0]));
+  const bool named = relation.is_equation() &&
+                     (relation.signs.empty() || is_name(relation.sides[0])) &&
+                     std::ranges::none_of(relation.sides | std::views::drop(1) |
+                                              std::views::reverse | std::views::drop(1),
+                                          has_prose);
   return named ? relation.sides.back() : plain;
 }
 

@@ -10,7 +10,6 @@
 #include "grading/marks.hpp"
 #include "grading/open_answer.hpp"
 #include "grading/structure.hpp"
-#include "units/notation.hpp"
 #include "units/scan.hpp"
 
 namespace orrery {
@@ -112,14 +111,10 @@ std::optional<Found> find_answer(std::string_view reply, const Part& expected,
     return Found{record->text, *record};
   const auto answers = open_answers(what_is_said(reply));
   if (answers.empty()) return std::nullopt;
-  auto answer = answers.begin();
-  if (answers.size() > 1 && is_quantity(expected.text)) {
-    answer = std::ranges::find_if(answers, [&](const std::string& sentence) {
-      return measures_the_same(plain_notation(sentence), expected.text, context);
-    });
-    if (answer == answers.end()) answer = answers.begin();
-  }
-  Found found{*answer, read_parts(*answer)};
+  const bool may_look_back = answers.size() > 1 && is_quantity(expected.text);
+  const auto& answer =
+      answers[may_look_back ? first_that_measures(answers, expected.text, context) : 0];
+  Found found{answer, read_parts(answer)};
   if (!keyed || !found.parts.parts.empty()) return found;
   const auto lines = find_keyed_lines(text, expected);
   return lines ? Found{lines->text, *lines} : found;

@@ -61,7 +61,7 @@ bool is_json(std::string_view text) {
 Part read(std::string_view text, int depth);
 
 Part item_at(std::string_view item, int depth) {
-  take_phrase(item, "and |or |- ");
+  take_phrase(item, "and |or ");
   item = trim(item);
   std::string name;
   if (const auto label = item.substr(peek(item) == '(' ? 1 : 0);
@@ -143,7 +143,9 @@ std::string with_labels_apart(std::string_view text) {
 }
 
 void read_list(std::string_view text, int depth, Part& part) {
-  const auto apart = with_labels_apart(text);
+  // Dashes that start every line are bullets; any other is a minus sign.
+  const bool bullets = text.starts_with("- ") && text.contains("\n- ");
+  const auto apart = bullets ? replace_all(text.substr(2), "\n- ", "\n") : with_labels_apart(text);
   const auto items = split_outside(apart, list_separators);
   if (items.size() < 2) return;
   std::vector<Part> parts;
@@ -167,15 +169,10 @@ void settle_shape(Part& part) {
   part.shape = std::ranges::adjacent_find(names) == names.end() ? Shape::Record : Shape::Set;
 }
 
-// What follows "v =" or "The roots are".
-std::string_view without_lead_in(std::string_view text) {
-  const auto items = split_outside(text, list_separators);
-  if (items.empty()) return text;
-  const auto sides = split_outside(items[0], {"="});
-  if (items.size() == 1 && sides.size() == 2) return sides[1];
-  const auto verb = find_phrase(items[0], " is | are ");
-  if (verb > 80 || !starts_with_phrase(text, "the") || has_phrase(text, negations)) return text;
-  return text.substr(text.find(' ', verb + 1) + 1);
+// What follows "v =", unless the text is a list of such items.
+std::string_view after_name(std::string_view text) {
+  const auto sides = split_outside(text, {"="});
+  return sides.size() == 2 && split_outside(text, list_separators).size() == 1 ? sides[1] : text;
 }
 
 // {"value": 2, "unit": "m"} is one quantity.
@@ -192,7 +189,7 @@ Part read(std::string_view text, int depth) {
   Part part{.text = is_json(text) || text == "{}" ? std::string(text) : plain_notation(text)};
   part.text = std::string(undecorated(part.text));
   const std::string plain = part.text;
-  const auto stated = is_json(plain) ? std::string_view(plain) : without_lead_in(plain);
+  const auto stated = is_json(plain) ? std::string_view(plain) : after_name(plain);
   if (!read_bracketed(stated, depth, part) && !read_components(stated, part)) {
     read_list(stated, depth, part);
   }
@@ -205,7 +202,10 @@ Part read(std::string_view text, int depth) {
 
 Part read_parts(std::string_view text) { return read(text, 0); }
 
-Part read_item(std::string_view text) { return item_at(text, 0); }
+Part read_item(std::string_view text) {
+  take(text, "- ");
+  return item_at(text, 0);
+}
 
 Part parts_of(const Json& value) {
   if (value.is_string()) return read_parts(value.get_string());

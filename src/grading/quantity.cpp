@@ -8,7 +8,6 @@
 #include "grading/phrases.hpp"
 #include "grading/stated.hpp"
 #include "units/notation.hpp"
-#include "units/number.hpp"
 #include "units/scan.hpp"
 #include "units/unit.hpp"
 
@@ -16,29 +15,6 @@ namespace orrery::grading {
 namespace {
 
 using namespace scan;
-
-constexpr std::string_view requests =
-    "at what|to what|what|how|find|calculate|compute|determine|estimate";
-
-// The unit in "Give the heat, in kJ." or "How many joules are released?"
-std::string unit_asked_in(std::string_view text) {
-  constexpr std::string_view cues = "in units of|in terms of|in|how many|unit:|units:|(";
-  std::string asked;
-  for (auto at = find_phrase(text, cues); at < text.size(); at = find_phrase(text, cues)) {
-    text.remove_prefix(at);
-    const bool counted = starts_with_phrase(text, "how many");
-    const bool bracketed = text.starts_with('(');
-    take_phrase(text, cues);
-    const auto unit = take_unit(text);
-    // "(kJ)?", but not the "(g)" of a gas
-    if (bracketed && (unit.size() < 2 || !starts_with_phrase(text, ")?|)."))) continue;
-    const bool ends = !is_letter(peek(trim(text))) && !is_digit(peek(trim(text))) &&
-                      !starts_with_phrase(text, "=|-");
-    const bool goes_on = starts_with_phrase(text, "to|with|and|of|is|are|does|do|for|at|when|if");
-    if (!unit.empty() && (counted || ends || (goes_on && unit != "A"))) asked = unit;
-  }
-  return asked;
-}
 
 bool has_dimension(std::string_view unit) { return !convert_unit(1, unit, "").has_value(); }
 
@@ -98,6 +74,21 @@ Comparison with_one_unit(const Stated& found, const Stated& gold, const Context&
   return {Agreement::Unknown, "the number matches, but it has no unit and none was asked for"};
 }
 
+// The words after a value may change it: "5 cubits" is not 5 m, nor "40 m/s north" 40 m/s down.
+bool remarks_fit(const Stated& found, const Stated& gold) {
+  if (found.remark.empty()) return true;
+  if (!gold.remark.empty()) {
+    const auto said = lower(found.remark);
+    return std::ranges::all_of(split(gold.remark, ' '), [&](std::string_view word) {
+      if (word.size() > 3 && word.ends_with('s')) word.remove_suffix(1);
+      return starts_with_phrase(word, "of|the") || said.contains(lower(word));
+    });
+  }
+  if (!found.unit.empty() || starts_with_aside(found.remark)) return true;
+  // What a pure number counts, but no symbol such as the x of "2x".
+  return !has_dimension(gold.unit) && split(found.remark, ' ')[0].size() > 2;
+}
+
 std::optional<Comparison> compare_one(const Stated& written, const Stated& written_gold,
                                       const Context& context) {
   const auto asked = asked_unit(context);
@@ -115,42 +106,15 @@ std::optional<Comparison> compare_one(const Stated& written, const Stated& writt
   }
   auto comparison = found.unit.empty() == gold.unit.empty() ? by_conversion(found, gold, context)
                                                             : with_one_unit(found, gold, context);
-  const auto& label = written.label;
-  const auto& wanted = gold.label.empty() ? asked.label : gold.label;
-  const bool counts_things = wanted.empty() && label.size() > 2 && !has_dimension(gold.unit);
-  const bool same_label = compare_texts(label, wanted).agreement == Agreement::Same;
-  if (comparison && comparison->agreement == Agreement::Same && !label.empty() && !same_label &&
-      !counts_things) {
-    return Comparison{Agreement::Unknown, fmt::format("\"{}\" is no unit that we know", label)};
+  if (gold.remark.empty()) gold.remark = asked.remark;
+  if (comparison && comparison->agreement == Agreement::Same && !remarks_fit(written, gold)) {
+    return Comparison{Agreement::Unknown,
+                      fmt::format("the value matches, but \"{}\" may not", written.remark)};
   }
   return comparison;
 }
 
 }  // namespace
-
-Context::Context(const Question& question, const GradingOptions& grading_options)
-    : options(grading_options), unit(plain_notation(question.unit)) {
-  const auto text = plain_notation(tail(question.text, 600));
-  std::string_view asking;
-  for (const auto sentence : sentences(text)) {
-    const bool asks = sentence.ends_with('?') || has_phrase(sentence, requests);
-    if (asks || asking.empty()) asking = sentence;
-  }
-  const auto request = text.substr(asking.empty() ? 0 : asking.data() - text.data());
-  if (unit.empty()) unit = unit_asked_in(request);
-  if (const auto at = find_phrase(text, "answer in|answers in"); unit.empty() && at < text.size()) {
-    unit = unit_asked_in(first_sentence(std::string_view(text).substr(at)));
-  }
-  if (unit.empty() && has_phrase(request, "percent|percentage|(%)")) unit = "%";
-  // The head of the request decides: "the final temperature after a rise of 5 K" is a reading.
-  if (const auto head = find_phrase(asking, requests); head < asking.size())
-    asking.remove_prefix(head);
-  asking = asking.substr(0, find_phrase(asking, "after|if|when|given|final|new|at what|to what"));
-  difference = asking.contains("ΔT") ||
-               has_phrase(asking,
-                          "rise|rises|increase|decrease|change|difference|drop|fall|"
-                          "elevation|depression|lowering|how much|how many degrees");
-}
 
 bool is_quantity(std::string_view plain) {
   auto text = without_name(plain);
@@ -161,7 +125,7 @@ bool is_quantity(std::string_view plain) {
     return false;
   }
   const auto stated = take_quantity(text);
-  if (!stated) return false;
+  if (!stated || stated_results(without_name(plain)).size() != 1) return false;
   if (take_phrase(text, "±") && !take_quantity(text)) return false;
   // A few words may say what is counted or which way it points.
   const auto is_wordy = [](char c) { return is_letter(c) || c == ' '; };
@@ -171,17 +135,23 @@ bool is_quantity(std::string_view plain) {
 }
 
 bool holds_one_quantity(std::string_view plain) {
-  const auto results = stated_results(plain);
+  const auto results = stated_results(without_name(plain));
   return results.size() == 1 && std::isfinite(results[0].value);
 }
 
-bool measures_the_same(std::string_view found, std::string_view expected, const Context& context) {
+std::size_t first_that_measures(const std::vector<std::string>& sentences,
+                                std::string_view expected, const Context& context) {
   const auto golds = stated_results(without_name(expected));
-  if (golds.empty()) return false;
+  if (golds.empty()) return 0;
   const auto unit = in_asked_unit(golds[0], asked_unit(context)).unit;
-  return std::ranges::any_of(stated_results(found), [&](const Stated& result) {
-    return result.unit.empty() || !has_dimension(unit) || convert_unit(1, result.unit, unit);
-  });
+  for (std::size_t i = 0; i < sentences.size(); ++i) {
+    const auto fits = [&](const Stated& result) {
+      return !has_dimension(unit) ||
+             (result.unit.empty() ? i == 0 : convert_unit(1, result.unit, unit).has_value());
+    };
+    if (std::ranges::any_of(stated_results(plain_notation(sentences[i])), fits)) return i;
+  }
+  return 0;
 }
 
 std::optional<Comparison> compare_quantities(std::string_view found, std::string_view expected,
@@ -205,6 +175,10 @@ std::optional<Comparison> compare_quantities(std::string_view found, std::string
     outcome = comparison;
   }
   if (outcome) return outcome;
+  if (context.unit_is_inferred && gold.unit.empty() &&
+      is_close(results.back().value, gold.value, context.options.tolerance)) {
+    return Comparison{Agreement::Unknown, "the number matches, but its unit may not"};
+  }
   const auto unit = gold.unit.empty() ? asked_unit(context).unit : gold.unit;
   return Comparison{Agreement::Different,
                     fmt::format("{} does not convert to {}", results.back().unit, unit)};

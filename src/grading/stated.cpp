@@ -36,7 +36,10 @@ constexpr std::string_view conditions =
 constexpr std::string_view conclusions = "so|thus|therefore|hence|then|giving|⇒|→";
 constexpr std::string_view bounds = "not|than|<|>|≤|≥|≠|at least|at most|instead of|±";
 
-// "2 1/2", "2((1)/(2))" and the decimal comma of "2,5" would be read otherwise in a formula.
+double number(std::string_view digits) { return take_number(digits)->value; }
+
+// "two", "1 in 4", "2 1/2", "2((1)/(2))" and the decimal comma of "2,5" would be read otherwise in
+// a formula.
 std::optional<double> take_prose_number(std::string_view& text) {
   for (std::size_t i = 0; i < number_words.size(); ++i) {
     auto rest = text;
@@ -58,13 +61,18 @@ std::optional<double> take_prose_number(std::string_view& text) {
     text.remove_prefix(text.size() - unread.size());
     return sign * value;
   }
+  if (take_phrase(rest, "in |out of ")) {
+    const auto total = take_number(rest);
+    if (!total) return std::nullopt;
+    text = rest;
+    return sign * number(whole) / total->value;
+  }
   take_blanks(rest);
   const bool bracketed = take(rest, "((");
   const auto top = take_while(rest, is_digit);
   if (top.empty() || top.size() > 2 || !take(rest, bracketed ? ")/(" : "/")) return std::nullopt;
   const auto bottom = take_while(rest, is_digit);
   if (bottom.empty() || bottom.size() > 2 || (bracketed && !take(rest, "))"))) return std::nullopt;
-  const auto number = [](std::string_view digits) { return take_number(digits)->value; };
   if (number(top) >= number(bottom)) return std::nullopt;
   text = rest;
   return sign * (number(whole) + number(top) / number(bottom));
@@ -97,15 +105,12 @@ void take_smaller_parts(std::string_view& text, Stated& stated) {
   }
 }
 
-// A word that could be an unknown unit, a symbol, or the name of what is counted.
-std::string label_at(std::string_view text) {
+std::string remark_at(std::string_view text) {
   take_any(text, " *");
-  if (starts_with_phrase(text, asides) || starts_with_phrase(text, links) ||
-      starts_with_phrase(text, "or|and|but|so")) {
-    return "";
-  }
   if (starts_with_greek(text)) return std::string(take_character(text));
-  return std::string(take_while(text, is_letter));
+  const auto words = take_while(text, [](char c) { return is_letter(c) || c == ' '; });
+  return std::string(
+      trim(words.substr(0, find_phrase(words, "or|and|but|so|because|since|which|is|are"))));
 }
 
 bool may_start_quantity(std::string_view gap, std::string_view rest, bool first) {
@@ -137,23 +142,25 @@ class Results {
     }
     const bool concludes = has_phrase(gap, conclusions);
     const bool opens_aside = has_phrase(gap, asides) || (!results_.empty() && gap.contains('('));
-    if (firm_ && opens_aside && !concludes) return false;
+    if (concludes) firm_ = false;
+    if (firm_ && opens_aside) return false;
     const bool linked = ends_with_phrase(gap, links);
     const bool listed = has_phrase(gap, "and|or|,|;|but");
     const auto is_rival = [&](const Stated& other) {
       return convert_unit(1, other.unit, stated.unit).has_value();
     };
-    if (concludes || (linked && !(firm_ && listed))) results_.clear();
-    if (!firm_ && !conditional_ && opens_aside && std::ranges::any_of(results_, is_rival) &&
-        !has_phrase(gap, "to")) {
+    // "Since m is 5 kg and v is 4 m/s" and "at t = 2 s" are yet to be followed by the result.
+    const auto clause = gap.substr(gap.rfind(',') + 1);
+    const bool condition =
+        starts_with_phrase(clause, conditions) || (conditional_ && has_phrase(clause, "and")) ||
+        (ends_with_phrase(gap, "=") && has_phrase(tail(gap, 16), "at|from|to|when|if"));
+    if (concludes || (linked && !(firm_ && listed)) || (conditional_ && !condition))
+      results_.clear();
+    if (!firm_ && opens_aside && !has_phrase(gap, "to") && std::ranges::any_of(results_, is_rival))
       return true;
-    }
     if (!firm_) std::erase_if(results_, is_rival);
     results_.push_back(stated);
-    // "Since m is 5 kg and v is 4 m/s" is yet to be followed by the result.
-    const bool condition =
-        starts_with_phrase(gap, conditions) || (conditional_ && has_phrase(gap, "and"));
-    conditional_ = !firm_ && condition && !gap.contains(',');
+    conditional_ = !firm_ && condition;
     firm_ = firm_ || (!conditional_ && (linked || trim(gap).empty()));
     return true;
   }
@@ -171,12 +178,33 @@ class Results {
   bool conditional_ = false;
 };
 
-// Whether a calculation goes on after this point, as in "5 kg * 4 m/s" or "2 m + x".
-bool is_operand(std::string_view gap, std::string_view rest) {
-  const auto after = rest.substr(0, rest.find_first_of(",;"));
-  const bool result_follows = after.contains('=') || after.contains("≈");
-  if (ends_with_phrase(gap, "*|/|+|/(|((")) return true;
-  if (result_follows) return starts_with_phrase(rest, "*|/|+|-|)|^");
+// Whether an equals sign follows in the same clause, and not within a remark in brackets.
+bool result_follows(std::string_view rest) {
+  int depth = 0;
+  for (std::size_t i = 0; i < rest.size(); ++i) {
+    if (rest[i] == '(') ++depth;
+    if (rest[i] == ')' && depth > 0) --depth;
+    if (depth > 0) continue;
+    const auto here = rest.substr(i);
+    if (here.starts_with('=') || here.starts_with("≈")) return true;
+    if (here.starts_with(", ") || here.starts_with(';')) return false;
+    if (here[0] == ' ' &&
+        (starts_with_phrase(here, asides) || starts_with_phrase(here, "and|or|but|so|is")))
+      return false;
+  }
+  return false;
+}
+
+// Whether a quantity is part of a calculation, as in "5 kg * 4 m/s" or "2/x".
+bool is_operand(std::string_view gap, const Stated& stated, std::string_view rest) {
+  constexpr std::string_view operations = "times|divided by|multiplied by|plus";
+  // A star on each side is emphasis.
+  if (gap.ends_with('*') && undecorated(rest) == "*") return false;
+  if (ends_with_phrase(gap, "*|/|+|/(|((") || ends_with_phrase(gap, operations)) return true;
+  if (result_follows(rest)) return true;
+  // "3 times" alone, and "3 times as large", are results.
+  if (auto after = rest; take_phrase(after, operations)) return is_digit(peek(trim(after)));
+  if (stated.unit.empty()) return starts_with_phrase(rest, "*|/|+|±|^|!");
   return take_phrase(rest, "*|/|+") && is_digit(peek(trim(rest)));
 }
 
@@ -200,28 +228,35 @@ std::optional<Stated> take_quantity(std::string_view& text) {
     if (take(inner, "]")) rest = inner;
   }
   take_smaller_parts(rest, stated);
-  if (stated.unit.empty()) stated.label = label_at(rest);
+  stated.remark = remark_at(rest);
   text = rest;
   return stated;
+}
+
+bool starts_with_aside(std::string_view text) {
+  return starts_with_phrase(text, asides) || starts_with_phrase(text, links);
 }
 
 std::vector<Stated> stated_results(std::string_view text) {
   text = text.substr(0, max_bytes);
   Results results;
-  bool first = true;
+  std::size_t after_quantity = 0;
+  std::size_t after_result = 0;
   for (std::size_t at = 0; at < text.size();) {
-    const auto gap = text.substr(0, at);
+    const auto gap = text.substr(after_quantity, at - after_quantity);
     auto rest = text.substr(at);
-    const auto stated = may_start_quantity(gap, rest, first) ? take_quantity(rest) : std::nullopt;
+    const auto stated =
+        may_start_quantity(gap, rest, after_quantity == 0) ? take_quantity(rest) : std::nullopt;
     if (!stated) {
       ++at;
       continue;
     }
+    const auto lead = text.substr(after_result, at - after_result);
+    at = after_quantity = text.size() - rest.size();
     const bool withdrawn = starts_with_phrase(rest, "or more|or less|is wrong|is incorrect|is not");
-    if (!is_operand(gap, rest) && !withdrawn && !results.add(gap, *stated)) break;
-    text = rest;
-    at = 0;
-    first = false;
+    if (withdrawn || is_operand(gap, *stated, rest)) continue;
+    if (!results.add(lead, *stated)) break;
+    after_result = at;
   }
   return std::move(results).all();
 }

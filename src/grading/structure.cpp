@@ -65,6 +65,15 @@ Kind kind_of(Agreement agreement) {
   return agreement == Agreement::Same ? Kind::Correct : Kind::Wrong;
 }
 
+// Text that is a list only where one is expected: "100,200", "The roots are 2 and 3".
+Part as_list(std::string_view text) {
+  if (!text.contains(' '))
+    return text.contains(',') ? read_parts(fmt::format("[{}]", text)) : Part{};
+  const auto verb = find_phrase(text, " is | are ");
+  if (verb > 80 || has_phrase(text, negations)) return {};
+  return read_parts(text.substr(text.find(' ', verb + 1)));
+}
+
 bool all_correct(const Fields& fields) {
   return std::ranges::all_of(fields, [](const auto& field) { return field.kind == Kind::Correct; });
 }
@@ -80,10 +89,9 @@ class Walk {
     if (found.parts.empty() && expected.parts.size() == 1) {
       return compare(found, expected.parts[0], path_of(expected, 0, path));
     }
-    if (found.parts.empty() && found.text.contains(',') && !found.text.contains(' ')) {
-      // "100,200,300" is a list where one is expected.
-      const auto listed = read_parts("[" + found.text + "]");
-      if (listed.parts.size() > 1) return compare(listed, expected, path);
+    if (found.parts.empty()) {
+      const auto listed = as_list(found.text);
+      if (!listed.parts.empty()) return compare(listed, expected, path);
     }
     if (found.parts.size() != expected.parts.size()) {
       // A list written out in a string may also be said in other words.
@@ -213,7 +221,10 @@ Verdict compare(const Part& found, const Part& expected, std::optional<AnswerKin
     auto comparison = compare_values(found.text, expected.text, kind, context);
     return {.kind = kind_of(comparison.agreement), .reason = std::move(comparison.reason)};
   }
-  auto fields = Walk(kind, context).compare(found, expected, "");
+  // The unit that the text asks for is that of one sub-question at most.
+  auto shared = context;
+  if (expected.shape == Shape::Record && context.unit_is_inferred) shared.unit.clear();
+  auto fields = Walk(kind, shared).compare(found, expected, "");
   const auto count = [&](Kind one) {
     return std::ranges::count(fields, one, &Verdict::Field::kind);
   };

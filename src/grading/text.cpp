@@ -17,7 +17,7 @@ using Words = std::vector<std::string>;
 
 constexpr std::size_t max_bytes = 4096;
 constexpr std::string_view explanations =
-    ", because| because|, since| since |, as |, which| which |, due to| due to |; |, meaning| - |—|"
+    ", because| because|, since| since |, as |, which| which |, due to| due to |; |, meaning|—|"
     ", so |, where";
 constexpr std::string_view hedges =
     "or|either|maybe|perhaps|possibly|whether|if|doubt|unlikely|wrong|false";
@@ -99,6 +99,7 @@ std::optional<bool> as_truth(std::string_view text) {
 // The answer without the explanation or the remark in brackets that follows it.
 std::string_view head_of(std::string_view text) {
   auto end = std::min(find_phrase(text, explanations), find_phrase(text, ", not "));
+  if (const auto dash = text.find(" - "); dash < end && has_prose(text.substr(dash))) end = dash;
   const auto remark = text.rfind(" (");
   // "Iron (III)" and "glucose (or fructose)" are not remarks.
   if (remark < end && text.find(')', remark) + 2 >= std::min(end, text.size()) &&
@@ -111,7 +112,7 @@ std::string_view head_of(std::string_view text) {
 
 // Whether `expected` is what follows a verb, as in "The reaction is exothermic".
 bool is_predicate(std::string_view sentence, std::string_view expected) {
-  constexpr std::string_view verbs = "is|are|was|be|called|known as|as|in|it|:|=";
+  constexpr std::string_view verbs = "is|are|was|be|called|known as|as|it|:|=";
   for (auto at = find_phrase(sentence, verbs); at < sentence.size();
        at = find_phrase(sentence, verbs)) {
     sentence.remove_prefix(at);
@@ -172,7 +173,8 @@ Comparison compare_texts(std::string_view found, std::string_view expected) {
   const auto truth = expected == "NO" && found != "no" ? std::nullopt : as_truth(expected);
   if (const auto given = as_truth(found); given && truth) {
     if (given != truth) return {Agreement::Different, "the opposite answer"};
-    return {Agreement::Same, "the same truth value"};
+    // Where both go on to give reasons, the reasons are part of the answer.
+    if (found.size() < 8 || expected.size() < 8) return {Agreement::Same, "the same truth value"};
   }
   const auto head = head_of(found);
   if (is_equal(found, expected) || is_equal(head, expected)) return {Agreement::Same, "equal text"};

@@ -145,6 +145,8 @@ class Rewriter {
       out += '\n';
     } else if (spelling == "~" && is_digit(peek(rest_)) && (out.empty() || out.ends_with(' '))) {
       out += "≈";
+    } else if (spelling == "$" && is_digit(peek(out, out.size() - 1)) && is_digit(peek(rest_))) {
+      blank(out);  // 3$10^8$
     } else if (spelling == "\\ " || form == "<blank>") {
       blank(out);
     } else if (spelling == "\u0304" && is_digit(peek(out, out.size() - 1))) {

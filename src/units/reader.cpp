@@ -74,7 +74,9 @@ class Reader {
       take_blanks(rest_);
       const bool divides = take(rest_, "/") || take(rest_, "per ");
       const bool hyphen = before.starts_with('-') || before.starts_with('.');
-      const bool joins = result && !divides && (take(rest_, "*") || (hyphen && take_joint()));
+      const bool joins =
+          result && !divides &&
+          (take(rest_, "*") || (!hyphen && take(rest_, ". ")) || (hyphen && take_joint()));
       if (divides) side = -1;
       if (!hyphen) take_blanks(rest_);
       const auto next = factor(depth, !result && !divides, divides || joins);

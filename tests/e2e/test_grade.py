@@ -149,6 +149,7 @@ def random_expression(rng, depth):
                        sympy.sqrt(a**2 + 1), a * sympy.log(b**2 + 1)])  # fmt: skip
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:mpmath")
 def test_expressions_agree_with_sympy(shell):
     rng = random.Random(2)
     cases = []
