@@ -17,6 +17,8 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 find_package(Boost CONFIG REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)
 
+include(cmake/precompile.cmake)
+
 # orrery_library(NAME [PUBLIC target...] [PRIVATE target...]): the sources under this folder.
 function(orrery_library name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "PUBLIC;PRIVATE")
@@ -26,6 +28,7 @@ function(orrery_library name)
   set_property(GLOBAL APPEND PROPERTY orrery_libraries orrery::${name})
   target_include_directories(orrery_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(orrery_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
+  use_precompiled_headers(orrery_${name})
 endfunction()
 
 # A folder includes only folders listed before it.

@@ -1,0 +1,16 @@
+# Reading these headers takes longer than compiling most of our files, so it is done once.
+set(common_headers
+  <algorithm> <array> <chrono> <condition_variable> <expected> <filesystem> <functional> <map>
+  <memory> <mutex> <optional> <ranges> <set> <span> <stop_token> <string> <thread> <unordered_map>
+  <variant> <vector> <boost/json/value.hpp> <fmt/format.h> <fmt/ranges.h>)
+
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/precompiled.cpp CONTENT "")
+add_library(orrery_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
+target_link_libraries(orrery_precompiled PRIVATE Boost::json fmt::fmt)
+target_precompile_headers(orrery_precompiled PRIVATE ${common_headers})
+
+function(use_precompiled_headers target)
+  # Programs would otherwise get -fPIE, and the headers were compiled with -fPIC.
+  target_compile_options(${target} PRIVATE -fPIC)
+  target_precompile_headers(${target} REUSE_FROM orrery_precompiled)
+endfunction()
