@@ -37,8 +37,8 @@ class Instance {
 
   const Toolbox& toolbox() const;
 
-  // An unknown name, bad arguments, a hang and a crash all give a result that is an error. It throws
-  // only when the run must stop.
+  // An unknown name, bad arguments, a hang and a crash all give a result that is an error. It
+  // throws only when the run must stop.
   ToolResult call(std::string_view name, const Json& arguments);
 
   // Writes the files that calls have made or changed into `folder`, and returns their paths. It

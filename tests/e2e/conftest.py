@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
+from mocks import Mock
+from team import Team
 from mocks.hub import Hub
 
 ROOT = Path(__file__).parents[2]
@@ -74,3 +76,10 @@ def hub(shell):
     shell.env["HF_ENDPOINT"] = server.url
     yield server
     server.close()
+
+
+@pytest.fixture
+def team(shell):
+    with Mock("openai-compatible") as mock:
+        yield Team(shell, mock)
+        assert not mock.refused
