@@ -68,8 +68,10 @@ std::size_t on_read(char* out, std::size_t, std::size_t capacity, Transfer* tran
   return count;
 }
 
-// libcurl rewinds when a kept connection turns out to be closed.
+// libcurl sends a request again when a kept connection closes without a reply. One that went out
+// whole may have been billed, so repeating it is the caller's decision.
 int on_seek(Transfer* transfer, curl_off_t offset, int) {
+  if (transfer->offset == transfer->body.size()) return CURL_SEEKFUNC_FAIL;
   transfer->offset = offset;
   return CURL_SEEKFUNC_OK;
 }
@@ -148,6 +150,7 @@ std::expected<HttpResponse, NetworkFailure> send_http(const HttpRequest& request
   if (const CURLcode code = perform(client, stop); code != CURLE_OK) {
     if (stop.stop_requested()) throw interrupted();
     const char* message = transfer.error[0] ? transfer.error.data() : curl_easy_strerror(code);
+    if (code == CURLE_SEND_FAIL_REWIND) message = "the connection closed without a reply";
     if (transfer.response.body.size() > max_reply_bytes) message = "the reply is over 64 MiB";
     return std::unexpected(NetworkFailure{message, transfer.offset == request.body.size()});
   }

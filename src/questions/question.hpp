@@ -20,6 +20,9 @@ struct Question {
   std::string unit;                  // what an open-ended answer is asked in; may be LaTeX
   std::string discipline;
   std::vector<Image> images;
+  std::vector<std::string> files;  // in its workspace from the start
+  // For an answer in several parts: JSON with its keys, and placeholders where the values belong.
+  std::string answer_shape;
 };
 
 inline char option_letter(std::size_t index) { return static_cast<char>('A' + index); }

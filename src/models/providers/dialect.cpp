@@ -176,9 +176,10 @@ std::optional<std::int64_t> tokens_at(const Json& json, std::string_view pointer
 }
 
 std::optional<Usage> to_usage(const InclusiveCounts& counts) {
-  // No prompt is empty: a count of zero comes from a server that does not count.
+  // Nothing but zeros comes from a server that does not count.
   const std::int64_t prompt = counts.prompt.value_or(0);
-  if (prompt == 0 || (!counts.output && counts.total < prompt)) return std::nullopt;
+  if (!counts.prompt || (!counts.output && counts.total < prompt)) return std::nullopt;
+  if (prompt + counts.output.value_or(0) == 0) return std::nullopt;
   Usage usage;
   usage.cache_read = std::min(counts.cache_read.value_or(0), prompt);
   usage.cache_write = std::min(counts.cache_write.value_or(0), prompt - usage.cache_read);
