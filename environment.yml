@@ -19,6 +19,7 @@ dependencies:
   - libjpeg-turbo=3
   - libparquet=25.0
   - libpng=1.6
+  - libseccomp=2.6
   - libsqlite=3.54
   - libutf8proc=2.11
   - openssl=3

@@ -55,20 +55,28 @@ lock_build_folder() {
 
 unlock_build_folder() { exec 9>&-; }
 
+# install_into FOLDER FILE... [-- PACKAGE...]: installs the environment files, and further packages.
+install_into() {
+  local folder=$1 files=() manager packages verb=install
+  shift
+  while (($#)) && [[ $1 != -- ]]; do files+=("$1") && shift; done
+  manager=$(package_manager) || exit 1
+  mapfile -t packages < <(cd "$root" && sed -sn '/^dependencies:/,$s/^  - //p' "${files[@]}")
+  [[ -d $folder/conda-meta ]] || verb=create
+  "$manager" "$verb" --yes --prefix "$folder" --override-channels --channel conda-forge \
+    "${packages[@]}" "${@:2}" >&2 </dev/null || die "the packages could not be installed."
+  (cd "$root" && cp "${files[@]}" "$folder")
+}
+
 # install_packages FILE...: installs the environment files, unless build/env already holds them.
 install_packages() {
-  local file manager packages stale=false verb=install
+  local file stale=false
   for file in "$@"; do
     cmp -s "$root/$file" "$prefix/$file" || stale=true
   done
   $stale || return 0
-  manager=$(package_manager) || exit 1
-  mapfile -t packages < <(cd "$root" && sed -sn '/^dependencies:/,$s/^  - //p' "$@")
-  [[ -d $prefix/conda-meta ]] || verb=create
   say "installing the packages of $* from conda-forge into $prefix"
-  "$manager" "$verb" --yes --prefix "$prefix" --override-channels --channel conda-forge \
-    "${packages[@]}" >&2 </dev/null || die "the packages could not be installed."
-  (cd "$root" && cp "$@" "$prefix")
+  install_into "$prefix" "$@"
 }
 
 # configure PRESET [CMAKE_ARGUMENT...]

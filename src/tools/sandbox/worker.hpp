@@ -2,6 +2,7 @@
 
 #include <expected>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <string_view>
@@ -24,7 +25,7 @@ struct Grants {
 
 // Why a worker gave no line. It is dead then, with all its processes; start another.
 struct WorkerFailure {
-  enum class Kind { Hang, Crash, Exit, OutOfMemory, TooMuchOutput, NotStarted };
+  enum class Kind { Hang, Crash, Exit, OutOfMemory, TooManyProcesses, TooMuchOutput, NotStarted };
   Kind kind;
   // Completes "the tool ...": "crashed (Segmentation fault)", "did not answer within 30 s".
   std::string message;
@@ -42,14 +43,14 @@ class Worker {
   // for on PATH (bad input if absent). The program's own file is always readable.
   Worker(const Workspace& workspace, const std::vector<std::string>& arguments,
          const Grants& grants = {});
-  // For PythonHost: `launcher` forks the worker, which is told `arguments`.
-  Worker(Launcher& launcher, const Workspace& workspace, const std::vector<std::string>& arguments,
-         const Grants& grants);
+  // For PythonHost: `launcher` reads `hint` and forks the worker, which is told `arguments`.
+  Worker(const Launcher& launcher, std::string_view hint, const Workspace& workspace,
+         const std::vector<std::string>& arguments, const Grants& grants);
   ~Worker();
 
   // Queues `line` and a line break. It never blocks: receive() sends the rest and reports failure.
   void send(std::string_view line);
-  // The next line, without its line break.
+  // The next line, without its line break. The time runs from when the sandbox stands.
   std::expected<std::string, WorkerFailure> receive(Seconds timeout, const std::stop_token& stop);
   // As receive(), but silence gives nothing and leaves the worker alive.
   std::expected<std::optional<std::string>, WorkerFailure> poll(Seconds timeout,

@@ -11,7 +11,7 @@
 namespace orrery {
 
 // Where workers see their workspace. It is their working directory.
-inline constexpr std::string_view workspace_path = "/workspace";
+inline constexpr std::string_view workspace_path = "/run/workspace";
 
 // One task's private folder: a file system in memory that has no path on this machine, and is gone
 // with this object or this process. A name is a relative path such as "plots/a.png". Whatever a
