@@ -32,7 +32,7 @@ function(orrery_library name)
 endfunction()
 
 # A folder includes only folders listed before it.
-foreach(folder base units questions parquet grading store models tools episode policies evaluation cli)
+foreach(folder base confine units questions parquet grading store models tools episode policies evaluation cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
     add_subdirectory(src/${folder})
   endif()

@@ -92,7 +92,11 @@ def simplify(value: Any) -> Any:
 def encode(value: Any, depth: int = 0) -> Any:
     kind = type(value)
     if kind is float:
-        return value if math.isfinite(value) else str(value).replace("inf", "Infinity").replace("nan", "NaN")
+        return (
+            value
+            if math.isfinite(value)
+            else str(value).replace("inf", "Infinity").replace("nan", "NaN")
+        )
     if kind is int:
         return value if -(2**63) <= value < 2**63 else str(value)
     if kind is str:

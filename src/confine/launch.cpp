@@ -21,15 +21,33 @@ Order read_order(int control) {
     if (field.empty()) continue;
     const std::string value(field.begin() + 1, field.end());
     switch (static_cast<Field>(field.front())) {
-      case Field::Role: order.role = static_cast<Role>(std::stoi(value)); break;
-      case Field::Argument: order.arguments.push_back(value); break;
-      case Field::Variable: order.environment.push_back(value); break;
-      case Field::Readable: order.readable.insert(value); break;
-      case Field::Network: order.network = true; break;
-      case Field::Memory: order.memory = std::stoull(value); break;
-      case Field::Processes: order.processes = std::stoull(value); break;
-      case Field::Disk: order.disk = std::stoull(value); break;
-      case Field::Files: order.files = std::stoull(value); break;
+      case Field::Role:
+        order.role = static_cast<Role>(std::stoi(value));
+        break;
+      case Field::Argument:
+        order.arguments.push_back(value);
+        break;
+      case Field::Variable:
+        order.environment.push_back(value);
+        break;
+      case Field::Readable:
+        order.readable.insert(value);
+        break;
+      case Field::Network:
+        order.network = true;
+        break;
+      case Field::Memory:
+        order.memory = std::stoull(value);
+        break;
+      case Field::Processes:
+        order.processes = std::stoull(value);
+        break;
+      case Field::Disk:
+        order.disk = std::stoull(value);
+        break;
+      case Field::Files:
+        order.files = std::stoull(value);
+        break;
     }
   }
   return order;
@@ -55,7 +73,8 @@ char** become_worker(Order& order, std::span<const int> channels) {
 
   static std::vector<char*> arguments;
   arguments.assign(order.arguments.size() + 1, nullptr);
-  std::ranges::transform(order.arguments, arguments.begin(), [](auto& text) { return text.data(); });
+  std::ranges::transform(order.arguments, arguments.begin(),
+                         [](auto& text) { return text.data(); });
   return arguments.data();
 }
 

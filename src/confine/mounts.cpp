@@ -44,8 +44,9 @@ Graft copy_tree(const std::string& source, fs::path target, std::uint64_t attrib
   const int tree = checked(
       syscall(SYS_open_tree, AT_FDCWD, source.c_str(), OPEN_TREE_CLONE | AT_RECURSIVE), source);
   mount_attr change{.attr_set = attributes | MOUNT_ATTR_NOSUID, .propagation = MS_PRIVATE};
-  checked(syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change),
-          "restricting " + source);
+  checked(
+      syscall(SYS_mount_setattr, tree, "", AT_EMPTY_PATH | AT_RECURSIVE, &change, sizeof change),
+      "restricting " + source);
   return {tree, std::move(target)};
 }
 

@@ -22,7 +22,8 @@ void limit(int resource, rlim_t value) {
 }
 
 void filter_system_calls() {
-  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW), seccomp_release);
+  const std::unique_ptr<void, void (*)(void*)> filter(seccomp_init(SCMP_ACT_ALLOW),
+                                                      seccomp_release);
   const auto require = [](int result) {
     errno = -result;
     checked(result, "filtering system calls");

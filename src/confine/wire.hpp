@@ -13,8 +13,8 @@
 //
 // A request is a packet on the launcher's standard input, with descriptors. The launcher forks a
 // keeper, which reads its order from the first of them, the control socket, and reports there. So
-// no order passes through the memory that later workers inherit. When the control socket closes, the
-// keeper kills what it started.
+// no order passes through the memory that later workers inherit. When the control socket closes,
+// the keeper kills what it started.
 namespace orrery::confine {
 
 inline constexpr std::string_view workspace_folder = "/run/workspace";
@@ -52,7 +52,8 @@ struct Packet {
   std::vector<int> descriptors;
 };
 
-inline bool send_packet(int socket, std::string_view text, const std::vector<int>& descriptors = {}) {
+inline bool send_packet(int socket, std::string_view text,
+                        const std::vector<int>& descriptors = {}) {
   iovec data{const_cast<char*>(text.data()), text.size()};
   msghdr message{.msg_iov = &data, .msg_iovlen = 1};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(ChannelCount * sizeof(int))> space{};

@@ -25,11 +25,12 @@ std::vector<std::string> texts_at(const Json& request, std::string_view pointer)
 
 Limits limits_of(const Json& request) {
   Limits limits;
-  for (const auto& [name, limit] : std::map<std::string, std::size_t*>{{"/memory", &limits.memory},
-                                    {"/processes", &limits.processes},
-                                    {"/disk", &limits.disk},
-                                    {"/files", &limits.files},
-                                    {"/output", &limits.output}}) {
+  for (const auto& [name, limit] :
+       std::map<std::string, std::size_t*>{{"/memory", &limits.memory},
+                                           {"/processes", &limits.processes},
+                                           {"/disk", &limits.disk},
+                                           {"/files", &limits.files},
+                                           {"/output", &limits.output}}) {
     if (const auto given = integer_at(request, name)) *limit = given;
   }
   return limits;
@@ -104,9 +105,9 @@ class Driver {
     const auto& source = json_at(request, "/source");
     const std::scoped_lock lock(mutex_);
     return hosts_
-        .try_emplace(dump_json(source), PythonSource{text_at(source, "/file"),
-                                                     texts_at(source, "/functions"),
-                                                     grants_of(source)})
+        .try_emplace(dump_json(source),
+                     PythonSource{text_at(source, "/file"), texts_at(source, "/functions"),
+                                  grants_of(source)})
         .first->second;
   }
 

@@ -10,6 +10,7 @@ import pytest
 from mocks import Mock
 from team import Team
 from mocks.hub import Hub
+from sandbox_driver import Driver
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin"))
@@ -67,6 +68,13 @@ class Shell:
 @pytest.fixture
 def shell(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture
+def sandbox(shell):
+    driver = Driver(shell, env={"OPENAI_API_KEY": "sk-private"})
+    yield driver
+    shell.finish(driver.process, "")
 
 
 @pytest.fixture

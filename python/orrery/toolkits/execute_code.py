@@ -124,5 +124,9 @@ def execute_code(code: str) -> dict[str, Any]:
         result = {"failure": f"Python ended early: {ending}"}
     if "failure" in result:
         raise ToolError(f"{printed}\n{result['failure']}".strip())
-    given = {"output": printed or None, "value": result["value"], "figures": result.get("figures") or None}
+    given = {
+        "output": printed or None,
+        "value": result["value"],
+        "figures": result.get("figures") or None,
+    }
     return {name: value for name, value in given.items() if value is not None} or {"output": ""}

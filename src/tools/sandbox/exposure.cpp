@@ -11,16 +11,24 @@ namespace {
 namespace fs = std::filesystem;
 
 // Not all of /usr: projects and their data live in /usr/src and /usr/local too.
-constexpr std::array system_paths{
-    "/bin",           "/lib",           "/lib64",           "/usr/bin",
-    "/usr/lib",       "/usr/lib64",     "/usr/libexec",     "/usr/share",
-    "/usr/local/bin", "/usr/local/lib", "/usr/local/lib64", "/etc/alternatives",
-    "/etc/fonts",     "/etc/ld.so.cache"};
+constexpr std::array system_paths{"/bin",
+                                  "/lib",
+                                  "/lib64",
+                                  "/usr/bin",
+                                  "/usr/lib",
+                                  "/usr/lib64",
+                                  "/usr/libexec",
+                                  "/usr/share",
+                                  "/usr/local/bin",
+                                  "/usr/local/lib",
+                                  "/usr/local/lib64",
+                                  "/etc/alternatives",
+                                  "/etc/fonts",
+                                  "/etc/ld.so.cache"};
 
-constexpr std::array network_paths{"/etc/hosts",         "/etc/resolv.conf",
-                                   "/etc/nsswitch.conf", "/etc/ssl/certs",
-                                   "/etc/ssl/cert.pem",  "/etc/ca-certificates",
-                                   "/etc/pki/tls/certs", "/etc/pki/ca-trust"};
+constexpr std::array network_paths{
+    "/etc/hosts",        "/etc/resolv.conf",     "/etc/nsswitch.conf", "/etc/ssl/certs",
+    "/etc/ssl/cert.pem", "/etc/ca-certificates", "/etc/pki/tls/certs", "/etc/pki/ca-trust"};
 
 Path our_programs() { return bundled_program("").parent_path(); }
 
@@ -42,7 +50,8 @@ std::vector<Path> readable_paths(const Grants& grants) {
     std::error_code error;
     const auto target = fs::canonical(path, error);
     if (error) throw bad_input("cannot show {} to a tool: {}", path.string(), error.message());
-    if (target == "/") throw bad_input("a tool cannot be shown all of /; list the folders it needs");
+    if (target == "/")
+      throw bad_input("a tool cannot be shown all of /; list the folders it needs");
     // Under both names, if links lead there. The second drops a closing slash.
     paths.push_back(target);
     paths.push_back((fs::absolute(path) / "").lexically_normal().parent_path());
@@ -52,15 +61,10 @@ std::vector<Path> readable_paths(const Grants& grants) {
 
 std::vector<std::string> worker_environment(const Grants& grants) {
   std::vector<std::string> variables{
-      fmt::format("PATH=/usr/local/bin:/usr/bin:/bin:{}", our_programs().string()),
-      "HOME=/tmp",
-      "USER=sandbox",
-      "LANG=C.UTF-8",
-      "TZ=UTC",
+      fmt::format("PATH=/usr/local/bin:/usr/bin:/bin:{}", our_programs().string()), "HOME=/tmp",
+      "USER=sandbox", "LANG=C.UTF-8", "TZ=UTC",
       // Tasks run side by side, and sums must not depend on the number of cores.
-      "OMP_NUM_THREADS=1",
-      "OPENBLAS_NUM_THREADS=1",
-      "MKL_NUM_THREADS=1"};
+      "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"};
   variables.append_range(grants.environment);
   return variables;
 }
@@ -75,7 +79,8 @@ Path find_program(const std::string& name) {
   }
   const auto folders = environment_variable("PATH");
   for (const auto folder : split(folders, ':')) {
-    if (const auto path = Path(folder) / name; runs(path)) return fs::absolute(path).lexically_normal();
+    if (const auto path = Path(folder) / name; runs(path))
+      return fs::absolute(path).lexically_normal();
   }
   throw bad_input("there is no program {:?} on PATH", name);
 }

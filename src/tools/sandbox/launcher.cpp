@@ -16,7 +16,8 @@ using confine::Field;
 LaunchOrder::LaunchOrder(confine::Role role) { add(Field::Role, static_cast<std::size_t>(role)); }
 
 void LaunchOrder::add(Field field, std::string_view value) {
-  if (value.contains('\0')) throw bad_input("a tool's command, paths and variables cannot hold NUL");
+  if (value.contains('\0'))
+    throw bad_input("a tool's command, paths and variables cannot hold NUL");
   text_ += static_cast<char>(field);
   text_ += value;
   text_ += '\0';

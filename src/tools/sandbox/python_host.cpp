@@ -22,18 +22,21 @@ std::vector<std::string> python_command(const char* module, const Path& argument
 
 std::vector<std::string> python_environment() {
   const auto prefix = python_prefix().string();
-  return {fmt::format("PATH={}/bin:/usr/local/bin:/usr/bin:/bin", prefix), "PYTHONHASHSEED=0",
-          "PYTHONUTF8=1", "PYTHONPATH=" + our_python().string(), "MPLBACKEND=Agg", fmt::format("MPLCONFIGDIR={}/var/matplotlib", prefix)};
+  return {fmt::format("PATH={}/bin:/usr/local/bin:/usr/bin:/bin", prefix),
+          "PYTHONHASHSEED=0",
+          "PYTHONUTF8=1",
+          "PYTHONPATH=" + our_python().string(),
+          "MPLBACKEND=Agg",
+          fmt::format("MPLCONFIGDIR={}/var/matplotlib", prefix)};
 }
 
 void install(const JsonArray& packages, const std::stop_token& stop) {
-  Command command{
-      .arguments = {Path(ORRERY_SOURCE) / "scripts/install-python"},
-      .environment = inherited_environment({"PATH=", "HOME=", "TMPDIR=", "XDG_", "CONDA", "MAMBA",
-                                            "MICROMAMBA_", "PIP_", "SSL_", "CURL_", "REQUESTS_",
-                                            "HTTP_PROXY=", "HTTPS_PROXY=", "NO_PROXY=",
-                                            "http_proxy=", "https_proxy=", "no_proxy="}),
-      .shows_errors = true};
+  Command command{.arguments = {Path(ORRERY_SOURCE) / "scripts/install-python"},
+                  .environment = inherited_environment(
+                      {"PATH=", "HOME=", "TMPDIR=", "XDG_", "CONDA", "MAMBA", "MICROMAMBA_", "PIP_",
+                       "SSL_", "CURL_", "REQUESTS_", "HTTP_PROXY=", "HTTPS_PROXY=", "NO_PROXY=",
+                       "http_proxy=", "https_proxy=", "no_proxy="}),
+                  .shows_errors = true};
   for (const auto& package : packages) command.arguments.push_back(as_text(package));
   if (Child(command).wait(stop) != 0) {
     throw failed("the packages for Python tools could not be installed; the cause is shown above");

@@ -50,7 +50,8 @@ WorkerFailure failure_from(const std::string& report, const Limits& limits) {
   if (report.empty()) return {Kind::Crash, "was ended from outside its sandbox"};
   const auto text = report.substr(1);
   switch (static_cast<Report>(report.front())) {
-    case Report::Exited: return {Kind::Exit, fmt::format("exited with status {}", text)};
+    case Report::Exited:
+      return {Kind::Exit, fmt::format("exited with status {}", text)};
     case Report::Killed: {
       const char* name = sigdescr_np(std::stoi(text));
       return {Kind::Crash, fmt::format("crashed ({})", name ? name : "signal " + text)};
@@ -60,7 +61,8 @@ WorkerFailure failure_from(const std::string& report, const Limits& limits) {
     case Report::TooManyProcesses:
       return {Kind::TooManyProcesses,
               fmt::format("started over {} processes and threads", limits.processes)};
-    default: return {Kind::NotStarted, "was not started: " + no_sandbox_message(text)};
+    default:
+      return {Kind::NotStarted, "was not started: " + no_sandbox_message(text)};
   }
 }
 
@@ -91,7 +93,8 @@ struct Worker::State {
   std::optional<WorkerFailure> failure;
 
   void flush() {
-    const auto count = ::send(lines->get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
+    const auto count =
+        ::send(lines->get(), unsent.data(), unsent.size(), MSG_DONTWAIT | MSG_NOSIGNAL);
     if (count >= 0) unsent.erase(0, count);
     if (count < 0 && errno != EAGAIN) unsent.clear();
   }
@@ -124,7 +127,8 @@ struct Worker::State {
     const auto end = received.find('\n', searched);
     searched = std::min(end, received.size());
     if (searched > limits.output) {
-      fail({Kind::TooMuchOutput, fmt::format("gave a result of over {}", size_text(limits.output))});
+      fail(
+          {Kind::TooMuchOutput, fmt::format("gave a result of over {}", size_text(limits.output))});
       received.clear();
       searched = 0;
       return std::nullopt;
@@ -169,7 +173,8 @@ Worker::Worker(const Launcher& launcher, std::string_view hint, const Workspace&
     : state_(std::make_unique<State>(workspace.limits())) {
   SocketPair lines(SOCK_STREAM);
   std::array ends{-1, -1};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0) throw failed("cannot start a tool: {}", system_error_text());
+  if (pipe2(ends.data(), O_CLOEXEC) != 0)
+    throw failed("cannot start a tool: {}", system_error_text());
   state_->errors = std::make_unique<Descriptor>(ends[0]);
   const Descriptor their_errors(ends[1]);
   state_->lines = std::move(lines.ours);

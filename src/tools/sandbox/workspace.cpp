@@ -143,9 +143,9 @@ void Workspace::put(std::string_view name, std::string_view bytes) {
   const auto place = locate(state_->root.get(), name, Missing::Make);
   const int folder = place.folder->get();
   if (folder >= 0) clear(folder, place.name);
-  const Descriptor file(
-      folder < 0 ? -1
-                 : openat(folder, place.name.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
+  const Descriptor file(folder < 0 ? -1
+                                   : openat(folder, place.name.c_str(),
+                                            O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644));
   try {
     if (file.get() < 0) throw failed("cannot write {}: {}", name, system_error_text());
     write_all(file.get(), bytes, name);
