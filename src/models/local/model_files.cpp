@@ -96,9 +96,9 @@ Precision precision_for(const Source& source) {
 
 ModelFiles converted(const Checkpoint& checkpoint, Precision precision,
                      const std::stop_token& stop) {
-  std::vector<Path> inputs;
-  for (const auto* file : Checkpoint::descriptions) inputs.push_back(checkpoint.folder() / file);
-  for (const auto& file : checkpoint.weight_files()) inputs.push_back(checkpoint.folder() / file);
+  std::vector<Path> inputs(Checkpoint::descriptions.begin(), Checkpoint::descriptions.end());
+  inputs.append_range(checkpoint.weight_files());
+  for (Path& file : inputs) file = checkpoint.folder() / file;
   const auto stamp = fmt::format("{} {}", conversion_version, stamp_of(inputs));
   const auto label =
       fmt::format("{}-{}", Path(checkpoint.name()).filename().string(), name_of(precision));
