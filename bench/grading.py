@@ -127,7 +127,18 @@ def scibench(folder: Path) -> None:
 
 def long_replies() -> None:
     pieces = ["The answer is ", "answer: (", "\\boxed{", "\\boxed{1} or ", "{", '{"a": ', "<think>"]
-    pieces += ["<answer>", "1 m, ", "2^", "(A) is ", "\\frac{", "x = ", '"answer": "', "a", "\n"]
+    pieces += [
+        ":sin- (",
+        "<answer>",
+        "1 m, ",
+        "2^",
+        "(A) is ",
+        "\\frac{",
+        "x = ",
+        '"answer": "',
+        "a",
+        "\n",
+    ]
     golds: list[Record] = [{"gold": g} for g in ("12 m", "x^2", "water", [1, 2], {"a": 1})]
     golds.append({"gold": "A", "options": list("vwxyz")})
     for size in (1 << 20, 8 << 20):

@@ -17,7 +17,6 @@ namespace {
 using namespace scan;
 using Value = std::optional<Estimate>;
 
-constexpr std::size_t max_bytes = 4096;
 constexpr int max_depth = 48;
 constexpr int max_steps = 4000;
 
@@ -44,6 +43,7 @@ class Parser {
   Parser(std::string_view text, const Probe* probe) : rest_(text), probe_(probe) {}
 
   std::string_view rest() const { return rest_; }
+  bool gave_up() const { return steps_ > max_steps; }
 
   Value sum() {
     auto total = product();
@@ -146,7 +146,9 @@ class Parser {
   }
 
   Value power() {
-    if (depth_ >= max_depth || ++steps_ > max_steps) return {};
+    const auto position = rest_.size();
+    if (depth_ >= max_depth) steps_ = max_steps;
+    if (++steps_ > max_steps || position == dead_end_) return {};
     ++depth_;
     auto value = atom();
     while (value && probe_ && take(rest_, "!")) value = applied(factorial, *value);
@@ -156,6 +158,7 @@ class Parser {
     if (!probe_) skip_error_bars();
     if (const auto exponent = value ? take_exponent() : Value()) value = raised(*value, *exponent);
     --depth_;
+    if (!value) dead_end_ = position;
     return value;
   }
 
@@ -218,7 +221,10 @@ class Parser {
   Value call(const Function* function) {
     rest_.remove_prefix(function->name.size());
     Value base;
-    if (function->name == "log" && take(rest_, "_") && !(base = atom())) return {};
+    if (function->name == "log" && take(rest_, "_")) {
+      base = function_at(rest_) ? Value() : atom();
+      if (!base) return {};
+    }
     auto exponent = take_exponent();
     if (exponent && exponent->value == -1.0 && !function->inverse.empty()) {
       function = function_at(std::string(function->inverse) + "(");
@@ -294,6 +300,7 @@ class Parser {
   const Probe* probe_;
   int depth_ = 0;
   int steps_ = 0;
+  std::size_t dead_end_ = 0;  // where a factor last failed; each enclosing rule would try it again
   int open_bars_ = 0;
   bool in_function_ = false;
 };
@@ -301,7 +308,7 @@ class Parser {
 }  // namespace
 
 std::optional<Estimate> evaluate(std::string_view plain, const Probe& probe) {
-  if (plain.size() > max_bytes) return {};
+  if (plain.size() > max_formula_bytes) return {};
   Parser parser(plain, &probe);
   const auto value = parser.sum();
   return parser.rest().find_first_not_of(' ') == std::string_view::npos ? value : Value();
@@ -321,10 +328,11 @@ bool starts_with_range(std::string_view plain) {
 
 std::optional<double> take_value(std::string_view& plain) {
   if (starts_with_range(plain)) return take_number(plain)->value;
-  const auto text = plain.substr(0, max_bytes);
+  const auto text = plain.substr(0, max_formula_bytes);
   Parser parser(text, nullptr);
   const auto estimate = parser.sum();
-  if (!estimate || std::abs(estimate->value.imag()) > estimate->error) return {};
+  if (!estimate || parser.gave_up() || std::abs(estimate->value.imag()) > estimate->error)
+    return {};
   plain.remove_prefix(text.size() - parser.rest().size());
   // What is left of an exact zero, as in sin π.
   return std::abs(estimate->value) <= estimate->error ? 0 : estimate->value.real();

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstddef>
 #include <optional>
 #include <string_view>
 
@@ -8,6 +9,8 @@
 // Evaluates mathematics in plain notation, within fixed limits of length, depth and steps.
 // Juxtaposition multiplies. Letters are symbols, but for e, i, π and the names of functions.
 namespace orrery::grading {
+
+inline constexpr std::size_t max_formula_bytes = 4096;
 
 // Which values the symbols take. The same probe gives a symbol the same value everywhere.
 struct Probe {

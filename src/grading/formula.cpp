@@ -132,8 +132,8 @@ bool are_proportional(const Relation& a, const Relation& b, Probe probe) {
     if (std::ranges::contains(sides, false, &std::optional<Estimate>::has_value)) return false;
     const auto top = combine(*sides[0], *sides[1], std::minus());
     const auto bottom = combine(*sides[2], *sides[3], std::minus());
-    if (!(std::abs(top.value) > 4 * top.error && std::abs(bottom.value) > 4 * bottom.error))
-      continue;
+    const auto is_nonzero = [](const Estimate& x) { return std::abs(x.value) > 4 * x.error; };
+    if (!is_nonzero(top) || !is_nonzero(bottom)) continue;
     auto ratio = combine(top, bottom, std::divides());
     if (!a.is_equation() && ratio.value.real() <= 0) return false;
     if (!first || ratio.error < first->error)
@@ -225,6 +225,8 @@ std::string_view without_name(std::string_view plain) {
 }
 
 Comparison compare_formulas(std::string_view found, std::string_view expected, double tolerance) {
+  if (found.size() > max_formula_bytes)
+    return {Agreement::Unknown, "the answer is too long for a formula"};
   found = without_prose(found);
   const auto relation = read_relation(found);
   if (has_phrase(found, "or|not")) return {Agreement::Unknown, "the answer is not one formula"};

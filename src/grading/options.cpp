@@ -66,7 +66,8 @@ std::size_t OptionReader::length_of_text(std::size_t option, std::string_view te
     if (is_ignored(c)) continue;
     take_while(rest, is_ignored);
     const char given = peek(rest);
-    if (given != c && !(any_case && is_letter(c) && (given ^ c) == ' ')) {
+    const bool other_case = is_letter(c) && (given ^ c) == ' ';
+    if (given != c && (!any_case || !other_case)) {
       // "3 x 10^8" for "3 × 10^8"
       if (c == 'x' && given == '1') continue;
       if (!take(rest, "x ") || peek(rest) != c) return 0;

@@ -163,6 +163,7 @@ void read_list(std::string_view text, int depth, Part& part) {
 // Distinct names make a record; "x = 1, x = 2" is a set.
 void settle_shape(Part& part) {
   std::vector<std::string_view> names;
+  names.reserve(part.parts.size());
   for (const auto& item : part.parts) names.push_back(item.name);
   if (names.empty() || std::ranges::contains(names, "")) return;
   std::ranges::sort(names);

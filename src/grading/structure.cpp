@@ -159,6 +159,7 @@ class Walk {
   bool matches_in_any_order(const Part& found, const Part& expected) const {
     if (expected.parts.size() > max_unordered) return false;
     std::vector<const Part*> unused;
+    unused.reserve(found.parts.size());
     for (const auto& part : found.parts) unused.push_back(&part);
     for (const auto& wanted : expected.parts) {
       // Each part is compared as one value, so that nested sets cost no more than flat ones.

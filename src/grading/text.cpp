@@ -167,7 +167,7 @@ std::string_view plain_difference(std::string_view found, std::string_view expec
 
 Comparison compare_texts(std::string_view found, std::string_view expected) {
   if (found == expected) return {Agreement::Same, "equal text"};
-  const Comparison unknown{Agreement::Unknown, "the texts differ, but may mean the same"};
+  Comparison unknown{Agreement::Unknown, "the texts differ, but may mean the same"};
   if (found.size() > max_bytes || expected.size() > max_bytes) return unknown;
   // NO is nitric oxide, unless it answers a yes or a no.
   const auto truth = expected == "NO" && found != "no" ? std::nullopt : as_truth(expected);

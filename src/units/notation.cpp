@@ -141,13 +141,14 @@ class Rewriter {
   void spelled(std::string& out) {
     const auto spelling = take_spelling();
     auto form = form_of(spelling);
+    // as in 3$10^8$
+    const bool parts_numbers =
+        spelling == "$" && is_digit(peek(out, out.size() - 1)) && is_digit(peek(rest_));
     if (spelling == "\\\\") {
       out += '\n';
     } else if (spelling == "~" && is_digit(peek(rest_)) && (out.empty() || out.ends_with(' '))) {
       out += "≈";
-    } else if (spelling == "$" && is_digit(peek(out, out.size() - 1)) && is_digit(peek(rest_))) {
-      blank(out);  // 3$10^8$
-    } else if (spelling == "\\ " || form == "<blank>") {
+    } else if (spelling == "\\ " || form == "<blank>" || parts_numbers) {
       blank(out);
     } else if (spelling == "\u0304" && is_digit(peek(out, out.size() - 1))) {
       out.insert(out.size() - 1, "-");

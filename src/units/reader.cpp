@@ -157,7 +157,9 @@ class Reader {
     for (const auto& unit : table_.meanings(name)) meanings.push_back(raised(unit, exponent));
     if (meanings.empty() || name == "ms" || name == "mK") add_joined(name, exponent, meanings);
     if (meanings.empty()) return std::nullopt;
-    const bool second = meanings.size() > 1 && ambiguous_ < 8 && ((choices_ >> ambiguous_++) & 1U);
+    if (meanings.size() == 1 || ambiguous_ == 8) return raised(meanings[0], power);
+    const bool second = ((choices_ >> ambiguous_) & 1U) != 0;
+    ++ambiguous_;
     return raised(meanings[second ? 1 : 0], power);
   }
 

@@ -120,7 +120,8 @@ def test_unit_table_agrees_with_pint(shell):
 
 def test_compound_units_agree_with_pint_in_each_spelling(shell):
     registry = pint.UnitRegistry()
-    names = "km cm mg ns h kJ eV kcal mmol K L Pa bar mA kV ohm uF ft hp angstrom".split()
+    names = ["km", "cm", "mg", "ns", "h", "kJ", "eV", "kcal", "mmol", "K", "L", "Pa", "bar", "mA"]
+    names += ["kV", "ohm", "uF", "ft", "hp", "angstrom"]
     rng = random.Random(1)
     cases = []
     for _ in range(150):
