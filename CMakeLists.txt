@@ -37,6 +37,7 @@ foreach(folder base confine units questions parquet grading store models tools e
     add_subdirectory(src/${folder})
   endif()
 endforeach()
+add_subdirectory(toolkits)
 
 if(ORRERY_TESTS)
   add_subdirectory(tests)

@@ -4,6 +4,7 @@ channels:
   - nodefaults
 dependencies:
   - gtest=1.18
+  - mcp=1.28
   - numpy=2
   - pillow
   - pyarrow-core=25.0

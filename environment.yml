@@ -12,7 +12,9 @@ dependencies:
   - mold=2.40
   - pkg-config
   - cli11=2.7
+  - eigen=5.0.1
   - fmt=12.1
+  - gemmi=0.7.5
   - libboost-devel=1.86
   - libcurl=8.23
   - libexif=0.6

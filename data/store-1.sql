@@ -45,6 +45,13 @@ CREATE TABLE failures (
   PRIMARY KEY (run, question_id, epoch, key)
 );
 
+CREATE TABLE tool_results (
+  key TEXT PRIMARY KEY,
+  tool TEXT NOT NULL,
+  arguments TEXT NOT NULL,
+  result TEXT NOT NULL
+);
+
 CREATE TABLE episodes (
   run TEXT NOT NULL,
   question_id TEXT NOT NULL,

@@ -105,6 +105,9 @@ void configure(CURL* easy, const HttpRequest& request, Transfer& transfer) {
   if (const auto url = parse_url(request.url); url && url->is_loopback) {
     curl_easy_setopt(easy, CURLOPT_PROXY, "");
   }
+  if (!request.method.empty()) {
+    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, request.method.c_str());
+  }
   if (!request.unix_socket.empty()) {
     curl_easy_setopt(easy, CURLOPT_UNIX_SOCKET_PATH, request.unix_socket.c_str());
   }

@@ -34,6 +34,7 @@ struct HttpRequest {
   std::string url;
   std::vector<std::string> headers;  // "Name: value"
   HttpBody body;                     // POST if there is one, else GET
+  std::string method;                // if set, used in place of those
   std::string unix_socket;           // if set, used in place of the URL's host
   int timeout_seconds = 600;         // the longest silence
 };

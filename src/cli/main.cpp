@@ -19,6 +19,8 @@ void declare(const CommandLine& program) {
   add_eval(program);
   add_profile(program);
   add_runs(program);
+  add_tools(program);
+  add_mcp(program);
   add_init(program);
 }
 

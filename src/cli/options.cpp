@@ -83,6 +83,7 @@ Setting Options::read_configuration() {
       {"seed", [&](S s) { fill(seed, s.integer(0, most_seed)); }},
       {"concurrency", [&](S s) { fill(concurrency, s.integer(1, most_concurrency)); }},
       {"models", [](S s) { s.table(); }},
+      {"tools", [&](S s) { tools = s; }},
       {"providers", [](S s) { s.table(); }},
   });
   return file;

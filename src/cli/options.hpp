@@ -24,6 +24,7 @@ struct Options {
   std::string recorded;
   std::string prompts;
   bool local_only = false;
+  Setting tools{.value = JsonObject()};  // the configuration's [tools] table
 
   std::optional<double> budget;
   std::optional<std::int64_t> seed;

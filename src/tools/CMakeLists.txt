@@ -1,4 +1,6 @@
-orrery_library(tools PUBLIC orrery::questions orrery::store)
+find_package(simdutf REQUIRED)
+
+orrery_library(tools PUBLIC orrery::questions orrery::store orrery::units PRIVATE simdutf::simdutf)
 
 # Workers are started by this program, and Python is run from the checkout.
 add_dependencies(orrery_tools orrery-sandbox)

@@ -42,7 +42,7 @@ class Instance {
   ToolResult call(std::string_view name, const Json& arguments);
 
   // Writes the files that calls have made or changed into `folder`, and returns their paths. It
-  // replaces no file that differs.
+  // replaces no file that differs: "plot.png" then becomes "plot-2.png".
   std::vector<Path> save_outputs(const Path& folder);
 
  private:

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "base/json.hpp"
@@ -33,6 +34,15 @@ struct Tool {
   std::vector<Port> outputs;
   Json schema;  // of its arguments, as models are shown it
 };
+
+// With `name`, `discipline`, `stage`, `description`, `inputs`, `outputs` and `schema`.
+Json to_json(const Tool& tool);
+
+// What a model should be told once about calling any tool.
+inline constexpr std::string_view argument_guide =
+    "A number with a unit may be given as text in any unit, such as \"2.5 eV\". Results are named, "
+    "such as $r1.energy: to pass one on, give its name as text (\"$r1.energy\", or "
+    "\"$r2.rows[0]\" for a part) in place of the value, instead of copying it.";
 
 // A file of a workspace. The store keeps its bytes under the hash.
 struct WorkspaceFile {

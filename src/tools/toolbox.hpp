@@ -25,17 +25,21 @@ struct ToolSources {
   std::vector<PythonToolkit> python;
   // The configuration's [tools] table: MCP servers, databases, limits and grants of the network.
   Setting configuration{.value = JsonObject()};
+  Path configuration_folder;  // that its paths are relative to
+  bool local_only = false;    // refuses a server on another machine, and grants of the network
 };
 
 // The tools of a run or of one task. Cheap to copy, and thread-safe.
 class Toolbox {
  public:
-  Toolbox() = default;  // empty
+  Toolbox();  // empty
   Toolbox(const ToolSources& sources, const std::stop_token& stop);
 
   const std::vector<Tool>& tools() const;
   // Null if there is none of that name.
   const Tool* find(std::string_view name) const;
+  // Says that there is no tool of that name, and which are nearest to it.
+  std::string unknown(std::string_view name) const;
   // At most `count` tools that suit `query`, the best first. Deterministic.
   std::vector<const Tool*> search(std::string_view query, std::size_t count) const;
   // Differs whenever the tools or their code do.

@@ -1,0 +1,57 @@
+#include "cli/tool_flags.hpp"
+
+#include <algorithm>
+
+#include "base/console.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t max_input_bytes = std::size_t{256} << 20;
+
+}  // namespace
+
+void ToolFlags::add_to(const CommandLine& command) {
+  const auto tools = command.group("TOOLS");
+  tools.add("--toolkit FILE.py", toolkits,
+            "A Python file whose functions become tools; repeat it for more");
+  tools.add("--no-tools", no_tools, "Offer no tools at all");
+}
+
+ToolSources ToolFlags::sources(const Options& options) const {
+  if (no_tools && !toolkits.empty()) throw bad_input("--no-tools contradicts --toolkit");
+  if (no_tools) return {.built_in = false};
+  ToolSources sources{.configuration = options.tools,
+                      .configuration_folder = Path(options.config).parent_path(),
+                      .local_only = options.local_only};
+  for (const auto& file : toolkits) sources.python.push_back({file});
+  return sources;
+}
+
+void FileFlags::add_to(const CommandLine& command) {
+  const auto tools = command.group("TOOLS");
+  tools.add("--file FILE", files, "Copy a file into the tools' workspace; repeat it for more");
+  tools.add("--out DIR", out, "Save the files that tools make");
+}
+
+std::vector<InputFile> FileFlags::read() const {
+  std::vector<InputFile> inputs;
+  for (const Path path : files) {
+    const std::string name = path.filename();
+    if (std::ranges::contains(inputs, name, &InputFile::path)) {
+      throw bad_input("two files are named {}, and a workspace can hold only one", name);
+    }
+    inputs.push_back({name, read_file(path, max_input_bytes)});
+  }
+  std::error_code error;
+  if (!out.empty()) std::filesystem::create_directories(out, error);
+  if (error) throw bad_input("cannot make the folder {}: {}", out, error.message());
+  return inputs;
+}
+
+void FileFlags::save(Instance& instance) const {
+  if (out.empty()) return;
+  for (const auto& path : instance.save_outputs(out)) notice("wrote " + path.string());
+}
+
+}  // namespace orrery

@@ -1,0 +1,274 @@
+#include "tools/arguments.hpp"
+
+#include <fmt/ranges.h>
+
+#include <cmath>
+
+#include "base/error.hpp"
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "tools/result_text.hpp"
+#include "tools/schema.hpp"
+#include "tools/types.hpp"
+
+namespace orrery {
+namespace {
+
+constexpr std::size_t max_suggestions = 3;
+constexpr std::size_t max_problems = 8;
+// A list of references could otherwise multiply a large result past any memory.
+constexpr std::size_t max_values = 2'000'000;
+constexpr std::size_t max_text_bytes = std::size_t{32} << 20;
+
+// Where a value is going.
+struct Slot {
+  Schema schema;
+  std::string path;
+  std::string_view type;
+  std::string_view unit;
+  bool strict = false;
+};
+
+// Where it came from. What a reference yields is data, and holds no further references.
+struct Origin {
+  bool referred = false;
+  std::string_view unit;
+};
+
+// Numbers fit by dimension, which conversion checks. A general value may serve as a specific one,
+// just as if the model had typed it.
+bool can_serve_as(std::string_view given, std::string_view wanted) {
+  if (given.empty() || wanted.empty()) return true;
+  given = given.substr(0, given.find('['));
+  wanted = wanted.substr(0, wanted.find('['));
+  return is_subtype(given, wanted) || is_subtype(wanted, given) ||
+         (is_numeric(given) && is_numeric(wanted));
+}
+
+class Binder {
+ public:
+  Binder(const Tool& tool, const CallContext& context) : tool_(tool), context_(context) {}
+
+  // Throws every problem at once, so that one more call can mend them all.
+  JsonObject members(const JsonObject& given, const Slot& slot, Origin origin) {
+    JsonObject bound;
+    std::vector<std::string> problems;
+    for (const auto& [name, value] : given) {
+      const auto schema = slot.schema.member(name);
+      const bool omitted = value.is_null() && schema && !schema->allows("null");
+      if (!schema) problems.push_back(unknown(name, slot));
+      if (!schema || (omitted && !is_required(name, slot))) continue;
+      try {
+        bound[name] = bind(value, inner(slot, name, *schema), origin);
+      } catch (const Error& error) {
+        problems.emplace_back(error.what());
+      }
+      if (problems.size() >= max_problems) break;
+    }
+    for (const auto& required : array_at(slot.schema.json(), "/required")) {
+      const auto name = text_at(required, "");
+      if (given.contains(name)) continue;
+      const Slot missing = inner(slot, name, slot.schema.member(name).value_or(slot.schema));
+      problems.push_back(fmt::format("{} is missing: {}{}", missing.path, wanted(missing),
+                                     where_to_get(missing.type)));
+    }
+    problems.resize(std::min(problems.size(), max_problems));
+    if (!problems.empty()) throw bad_input("{}", fmt::join(problems, "\n"));
+    return bound;
+  }
+
+ private:
+  static bool is_required(std::string_view name, const Slot& slot) {
+    return std::ranges::contains(array_at(slot.schema.json(), "/required"), Json(name));
+  }
+
+  static std::string unknown(std::string_view name, const Slot& slot) {
+    std::vector<std::string> known;
+    for (const auto& entry : object_at(slot.schema.json(), "/properties")) {
+      known.emplace_back(entry.key());
+    }
+    auto hint = did_you_mean(name, known);
+    if (hint.empty() && !known.empty())
+      hint = fmt::format("; there are {}", fmt::join(known, ", "));
+    return fmt::format("there is no argument \"{}\"{}{}", clip(name, 80),
+                       slot.path.empty() ? "" : " in " + slot.path, hint);
+  }
+
+  Slot inner(const Slot& outer, std::string_view name, const Schema& schema) const {
+    if (!outer.path.empty()) {
+      return {schema, fmt::format("{}.{}", outer.path, clip(name, 80)), "", outer.unit,
+              outer.strict};
+    }
+    const auto port = std::ranges::find(tool_.inputs, name, &Port::name);
+    if (port == tool_.inputs.end()) return {schema, clip(name, 80)};
+    return {schema, port->name, port->type, port->unit, !(port->type + port->unit).empty()};
+  }
+
+  static std::string wanted(const Slot& slot) {
+    auto text = "give " + slot.schema.kinds();
+    if (!slot.type.empty()) text += fmt::format(" of type {}", slot.type);
+    return slot.unit.empty() ? text : fmt::format("{} in {}", text, slot.unit);
+  }
+
+  std::string where_to_get(std::string_view type) const {
+    const auto* known = find_type(type);
+    // Anything yields a number or text.
+    if (type.empty() || type == "number" || type == "text" || (known && type == "flag")) return "";
+    const auto fits = [&](const Port& port) { return is_subtype(port.type, type); };
+    for (auto index = context_.results.size(); index-- > 0;) {
+      const Tool* maker = context_.results[index].tool;
+      if (!maker) continue;
+      if (const auto port = std::ranges::find_if(maker->outputs, fits);
+          port != maker->outputs.end()) {
+        return fmt::format(". \"{}.{}\" is one", reference_to(index), port->name);
+      }
+    }
+    std::vector<std::string_view> makers;
+    for (const auto& other : context_.tools) {
+      if (&other == &tool_ || makers.size() == max_suggestions) continue;
+      if (std::ranges::any_of(other.outputs, fits)) makers.push_back(other.name);
+    }
+    return makers.empty() ? "" : fmt::format(". To get one, call {}", fmt::join(makers, " or "));
+  }
+
+  Json bind(const Json& value, const Slot& slot, Origin origin) {
+    const auto* text = value.if_string();
+    if (text && !origin.referred && is_reference(*text)) return bind_reference(*text, slot);
+    text_bytes_ += text ? text->size() : 0;
+    if (++values_ > max_values || text_bytes_ > max_text_bytes) {
+      throw bad_input("{}: the arguments are too large; pass so much data in a file", slot.path);
+    }
+    if (slot.schema.allows_kind_of(value)) {
+      // A tool that was served through Orrery twice takes text for its numbers already.
+      const bool quantity = text && !slot.unit.empty() && slot.schema.allows("number");
+      if (!quantity) return checked(value, slot, origin);
+    }
+    if (const auto mended = coerced(value, slot, origin)) return *mended;
+    const bool only_numbers = slot.schema.allows("integer") && !slot.schema.allows("array");
+    if (!slot.strict && !(text && only_numbers)) return checked(value, slot, origin);
+    throw bad_input("{} cannot be {}: {}{}", slot.path, summary(value, 200), wanted(slot),
+                    where_to_get(slot.type));
+  }
+
+  Json bind_reference(std::string_view reference, const Slot& slot) {
+    const auto found = resolve(reference, context_.results, slot.type);
+    if (!found) throw bad_input("{}: {}", slot.path, found.error());
+    if (!can_serve_as(found->type, slot.type)) {
+      throw bad_input("{}: {} is of type {}, not {}{}", slot.path, reference, found->type,
+                      slot.type, where_to_get(slot.type));
+    }
+    return bind(*found->value, slot, {true, found->unit});
+  }
+
+  // What a model can only have meant, where it gave a value of the wrong kind.
+  std::optional<Json> coerced(const Json& value, const Slot& slot, Origin origin) {
+    const Schema& schema = slot.schema;
+    if (const auto* text = value.if_string()) {
+      if (const auto parsed = parse_json(*text); parsed && !parsed->is_string()) {
+        if (!parsed->is_null() && schema.allows_kind_of(*parsed))
+          return bind(*parsed, slot, origin);
+      }
+      if (!slot.unit.empty() && schema.allows("integer")) {
+        const auto number = convert_strictly(*text, slot.unit, temperature(slot));
+        return bind(converted(number, slot), slot, {.referred = true});
+      }
+    }
+    if (const auto* object = value.if_object(); object && !schema.allows("array")) {
+      if (const auto* number = object->if_contains("value"); number && !slot.unit.empty()) {
+        return bind(*number, slot, {origin.referred, text_at(value, "/unit")});
+      }
+    }
+    if (const auto& result = json_at(value, "/result"); origin.referred && !result.is_null()) {
+      return bind(result, slot, origin);
+    }
+    if (!slot.strict || value.is_null()) return {};
+    if (value.is_number() && schema.allows("string") && !schema.allows("integer")) {
+      return Json(dump_json(value));
+    }
+    if (slot.type == "text" && origin.referred) return Json(dump_json(value));
+    if (!value.is_structured() && slot.type.ends_with("[]") && schema.allows("array")) {
+      return bind(JsonArray(1, value), slot, origin);
+    }
+    return {};
+  }
+
+  static Temperature temperature(const Slot& slot) {
+    const auto* type = find_type(slot.type);
+    return type ? type->temperature : Temperature::Reading;
+  }
+
+  double converted(const std::expected<double, std::string>& number, const Slot& slot) const {
+    if (number) return *number;
+    throw bad_input("{}: {}{}", slot.path, number.error(), where_to_get(slot.type));
+  }
+
+  Json checked(const Json& value, Slot slot, Origin origin) {
+    slot.schema = slot.schema.narrowed_to(value);
+    Json bound = value.is_number()       ? number(value, slot, origin)
+                 : value.is_structured() ? Json()
+                                         : value;
+    const auto refuse_violation = [&](const Json& subject) {
+      if (const auto why = slot.schema.violation(subject)) {
+        throw bad_input("{} {}, not {}", slot.path, *why, summary(subject, 200));
+      }
+    };
+    refuse_violation(value.is_structured() ? value : bound);
+    if (const auto* object = value.if_object()) return members(*object, slot, origin);
+    if (const auto* array = value.if_array()) {
+      auto& items = bound.emplace_array();
+      items.reserve(array->size());
+      for (const auto& item : *array) {
+        const Slot inner{slot.schema.item(items.size()),
+                         fmt::format("{}[{}]", slot.path, items.size()), element_type(slot.type),
+                         slot.unit, slot.strict};
+        items.push_back(bind(item, inner, origin));
+      }
+    }
+    return bound;
+  }
+
+  Json number(const Json& value, const Slot& slot, Origin origin) const {
+    auto number = value.to_number<double>();
+    const bool converts = !origin.unit.empty() && !slot.unit.empty();
+    if (converts) {
+      number = converted(convert_strictly(number, origin.unit, slot.unit, temperature(slot)), slot);
+    }
+    if (!std::isfinite(number)) throw bad_input("{} is too large a number", slot.path);
+    if (const auto* type = find_type(slot.type); type && type->sign != Sign::Any) {
+      // Without a unit, the number may be in degrees Celsius.
+      const double own =
+          slot.unit.empty() && type->unit == "K"
+              ? 1
+              : convert_strictly(number, slot.unit, type->unit, type->temperature).value_or(number);
+      if (own < 0 || (own == 0 && type->sign == Sign::Positive)) {
+        throw bad_input("{} is {:.10g}{}{}, but a {} must be {}{}{}", slot.path, number,
+                        slot.unit.empty() ? "" : " ", slot.unit, slot.type, name_of(type->sign),
+                        type->unit == "K" ? " in " : "", type->unit == "K" ? "kelvins" : "");
+      }
+    }
+    return converts ? Json(number) : value;
+  }
+
+  const Tool& tool_;
+  const CallContext& context_;
+  std::size_t values_ = 0;
+  std::size_t text_bytes_ = 0;
+};
+
+}  // namespace
+
+std::expected<JsonObject, std::string> bind_arguments(const Tool& tool, const Json& schema,
+                                                      const Json& arguments,
+                                                      const CallContext& context) {
+  if (!arguments.is_object() && !arguments.is_null()) {
+    return std::unexpected(
+        fmt::format("the arguments must be a JSON object, not {}", summary(arguments, 200)));
+  }
+  try {
+    return Binder(tool, context).members(object_at(arguments, ""), {Schema(schema)}, {});
+  } catch (const Error& error) {
+    return std::unexpected(error.what());
+  }
+}
+
+}  // namespace orrery

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "tools/tool.hpp"
+
+// Tools described for people, from their declarations.
+namespace orrery {
+
+// A line for each: its name, its discipline and its description's first sentence.
+std::string overview(const std::vector<const Tool*>& tools);
+
+// Its description, inputs and outputs.
+std::string manual(const Tool& tool);
+
+}  // namespace orrery

@@ -1,0 +1,65 @@
+#include "tools/mcp/channel.hpp"
+#include "tools/mcp/protocol.hpp"
+#include "tools/sandbox/worker.hpp"
+
+namespace orrery::mcp {
+namespace {
+
+Failure to_failure(const WorkerFailure& failure) {
+  const bool started = failure.kind != WorkerFailure::Kind::NotStarted;
+  return {started ? Failure::Kind::Tool : Failure::Kind::Unavailable,
+          failure.errors.empty() ? failure.message : failure.message + ":\n" + failure.errors};
+}
+
+class StdioChannel : public Channel {
+ public:
+  explicit StdioChannel(std::unique_ptr<Worker> worker) : worker_(std::move(worker)) {}
+
+  std::expected<Json, Failure> send(const Exchange& exchange,
+                                    const std::stop_token& stop) override {
+    worker_->send(dump_json(exchange.message));
+    const Json& id = json_at(exchange.message, "/id");
+    if (id.is_null()) return Json();
+    const auto start = Clock::now();
+    for (Seconds left = exchange.timeout; left > Seconds(0);
+         left = exchange.timeout - (Clock::now() - start)) {
+      const auto line = worker_->poll(left, stop);
+      if (!line) return std::unexpected(to_failure(line.error()));
+      if (!*line) break;
+      auto message = parse_json(**line);
+      // Servers print banners and logs, though they should not.
+      if (!message && !(*line)->contains("\"jsonrpc\"")) continue;
+      if (!message) {
+        return std::unexpected(
+            Failure{Failure::Kind::Tool, "gave a reply that is not JSON: " + message.error()});
+      }
+      if (!json_at(*message, "/method").is_null()) {
+        answer_server(*message);
+      } else if (json_at(*message, "/id") == id) {
+        return std::move(*message);
+      }
+    }
+    return std::unexpected(
+        Failure{exchange.may_be_ignored ? Failure::Kind::Refused : Failure::Kind::Tool,
+                fmt::format("did not answer within {:g} s", exchange.timeout.count())});
+  }
+
+ private:
+  void answer_server(const Json& request) {
+    const Json& id = json_at(request, "/id");
+    if (id.is_null()) return;
+    worker_->send(dump_json(text_at(request, "/method") == "ping"
+                                ? reply(id, JsonObject())
+                                : error_reply(id, MethodNotFound, "this client only calls tools")));
+  }
+
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace
+
+std::unique_ptr<Channel> stdio_channel(std::unique_ptr<Worker> worker) {
+  return std::make_unique<StdioChannel>(std::move(worker));
+}
+
+}  // namespace orrery::mcp

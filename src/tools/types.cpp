@@ -1,0 +1,98 @@
+#include "tools/types.hpp"
+
+#include <limits>
+
+#include "base/embedded.hpp"
+#include "base/setting.hpp"
+
+namespace orrery {
+namespace {
+
+using Types = std::map<std::string, ScientificType, std::less<>>;
+
+ScientificType read_type(const Setting& table, const Setting& entry) {
+  ScientificType type;
+  if (const auto* is = entry.find("is")) {
+    const auto* parent = table.find(is->text());
+    if (!parent) throw is->must_be("a type of this table");
+    type = read_type(table, *parent);
+  }
+  using S = const Setting&;
+  constexpr double most = std::numeric_limits<double>::max();
+  const auto read_range = [&](S s) {
+    if (s.list().size() != 2) throw s.must_be("[least, most]");
+    const double least = s.list()[0].number(-most, most);
+    type.range = {least, s.list()[1].number(least, most)};
+  };
+  entry.read({
+      {"is", [&](S s) { type.parent = s.text(); }},
+      {"unit", [&](S s) { type.unit = s.text(); }},
+      {"difference", [&](S s) { type.temperature = static_cast<Temperature>(s.flag()); }},
+      {"sign", [&](S s) { type.sign = s.choice<Sign>(); }},
+      {"range", read_range},
+      {"samples", [&](S s) { type.samples = array_at(s.value, ""); }},
+  });
+  return type;
+}
+
+Types read_types() {
+  const Setting table = parse_toml(embedded_files().at("data/types.toml"), "data/types.toml");
+  Types types;
+  for (const auto& entry : table.table()) types[entry.key] = read_type(table, entry);
+  return types;
+}
+
+std::optional<std::string> confuses_cycles_with_angles(std::string_view a, std::string_view b) {
+  const auto cycles = [](auto text) { return text.contains("Hz") || text.contains("hertz"); };
+  const auto angles = [](auto text) {
+    return text.contains("rad") || text.contains("rev") || text.contains("deg") ||
+           text.contains("°");
+  };
+  if (cycles(a) == cycles(b) || angles(a) == angles(b) || cycles(a) == angles(a)) return {};
+  return "hertz count cycles, not angles: convert with ω = 2πf yourself";
+}
+
+}  // namespace
+
+const Types& scientific_types() {
+  static const Types types = read_types();
+  return types;
+}
+
+std::string_view element_type(std::string_view name) {
+  return name.ends_with("[]") ? name.substr(0, name.size() - 2) : "";
+}
+
+const ScientificType* find_type(std::string_view name) {
+  if (name.empty()) return nullptr;
+  const auto found = scientific_types().find(name.substr(0, name.find('[')));
+  return found == scientific_types().end() ? nullptr : &found->second;
+}
+
+bool is_subtype(std::string_view specific, std::string_view general) {
+  if (specific == general) return true;
+  if (specific.ends_with("[]") != general.ends_with("[]")) return false;
+  if (specific.ends_with("[]")) return is_subtype(element_type(specific), element_type(general));
+  const auto* type = find_type(specific);
+  return type && !type->parent.empty() && is_subtype(type->parent, general);
+}
+
+bool is_numeric(std::string_view name) {
+  name = name.substr(0, name.find('['));
+  return is_subtype(name, "number") || is_subtype(name, "vector");
+}
+
+std::expected<double, std::string> convert_strictly(double value, std::string_view from,
+                                                    std::string_view to, Temperature temperature) {
+  if (from == to) return value;
+  if (auto why = confuses_cycles_with_angles(from, to)) return std::unexpected(*why);
+  return convert_unit(value, from, to, temperature);
+}
+
+std::expected<double, std::string> convert_strictly(std::string_view quantity, std::string_view to,
+                                                    Temperature temperature) {
+  if (auto why = confuses_cycles_with_angles(quantity, to)) return std::unexpected(*why);
+  return quantity_in(quantity, to, temperature);
+}
+
+}  // namespace orrery
