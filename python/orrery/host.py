@@ -10,9 +10,11 @@ import importlib
 import itertools
 import json
 import os
+import shutil
 import signal
 import socket
 import sys
+from pathlib import Path
 
 from orrery.worker import serve
 
@@ -40,11 +42,20 @@ def adopt_environment() -> None:
     os.environb.update(entry.split(b"=", 1) for entry in variables)
 
 
+def adopt_font_list() -> None:
+    """Spares Matplotlib a search of the system's fonts, should the worker load it."""
+    cache = ".cache/matplotlib"
+    if "matplotlib" not in sys.modules:
+        with contextlib.suppress(OSError):
+            shutil.copytree(Path(sys.prefix, cache), Path.home() / cache)
+
+
 def await_task(library: str) -> bytes:
     """Returns only in a worker."""
     launch = ctypes.PyDLL(library).orrery_launch
     launch.restype = Strings
     requests = socket.socket(fileno=0)
+    os.dup2(2, 1)
     signal.signal(signal.SIGCHLD, signal.SIG_IGN)
     while True:
         hint, channels, _, _ = socket.recv_fds(requests, 1 << 16, MOST_CHANNELS)
@@ -59,6 +70,7 @@ def await_task(library: str) -> bytes:
             signal.signal(signal.SIGCHLD, signal.SIG_DFL)
             signal.signal(signal.SIGPIPE, signal.SIG_IGN)
             adopt_environment()
+            adopt_font_list()
             return bytes(arguments[0])
         ctypes.pythonapi.PyOS_AfterFork_Parent()
 

@@ -2,6 +2,7 @@
 
 import dataclasses
 import enum
+import filecmp
 import itertools
 import math
 import os
@@ -41,6 +42,8 @@ def into_workspace(text: str) -> str:
     if not os.path.isfile(text) or os.stat(text).st_dev != os.stat("/").st_dev:
         return text
     path = Path(text)
+    if os.path.isfile(path.name) and filecmp.cmp(path, path.name, shallow=False):
+        return path.name
     name = free_name(path.stem, path.suffix) if os.path.lexists(path.name) else path.name
     return shutil.copyfile(path, name)
 

@@ -37,7 +37,7 @@ def hints_of(owner: Any) -> dict[str, Any]:
     """Annotations, evaluated one by one: a name that is not defined leaves just its own unknown."""
     owner = inspect.unwrap(owner)
     scope = vars(sys.modules.get(getattr(owner, "__module__", ""), typing))
-    hints = {}
+    hints: dict[str, Any] = {}
     for base in reversed(getattr(owner, "__mro__", [owner])):
         for name, annotation in getattr(base, "__annotations__", {}).items():
             holder = types.SimpleNamespace(__annotations__={name: annotation})
@@ -72,9 +72,9 @@ def is_enum(kind: Any) -> bool:
 
 def schema_of(hint: Any, depth: int = 0) -> Json:
     kind, arguments = split(hint)
-    if depth > DEEPEST or not isinstance(kind, collections.abc.Hashable):
+    if depth > DEEPEST:
         return {}
-    if kind in SCALARS:
+    if isinstance(kind, type) and kind in SCALARS:
         return {"type": SCALARS[kind]}
     if kind is Literal or is_enum(kind):
         return {"enum": encode(arguments or list(kind))}
@@ -84,7 +84,10 @@ def schema_of(hint: Any, depth: int = 0) -> Json:
     if kind is np.ndarray or kind in LISTS:
         elements = [element for element in arguments if element is not ...]
         alike = kind is not np.ndarray and elements and elements.count(elements[0]) == len(elements)
-        schema = {"type": "array", "items": schema_of(elements[0], depth + 1) if alike else {}}
+        schema: Json = {
+            "type": "array",
+            "items": schema_of(elements[0], depth + 1) if alike else {},
+        }
         if kind is tuple and arguments and ... not in arguments:
             schema |= {"minItems": len(elements), "maxItems": len(elements)}
         return schema
@@ -150,26 +153,39 @@ def declare(name: str, function: Callable[..., Any]) -> Json:
     }
 
 
+def choose(value: Any, choices: tuple[Any, ...]) -> Any:
+    """The member of a union that is the value's own type, or else the first that it can become."""
+    for choice in choices:
+        if (kind := split(choice)[0]) is type(value) or (kind is float and type(value) is int):
+            return choice
+    wanted = {list: "array", dict: "object", str: "string", float: "integer"}.get(type(value))
+    fitting = (c for c in choices if schema_of(c).get("type") in (wanted, None))
+    return next(fitting, Any)
+
+
+def with_complex_numbers(value: Any) -> Any:
+    if isinstance(value, list):
+        return [with_complex_numbers(item) for item in value]
+    return to_python(value, complex) if isinstance(value, dict) else value
+
+
 def to_python(value: Any, hint: Any) -> Any:
     """The value as the annotated type, where JSON has no such type."""
     kind, arguments = split(hint)
     if kind in UNIONS:
-        choices = [choice for choice in arguments if choice is not types.NoneType]
-        if any(split(choice)[0] is type(value) for choice in choices) and len(choices) > 1:
-            return value
-        return next((new for c in choices if (new := to_python(value, c)) is not value), value)
+        return to_python(value, choose(value, arguments))
     if isinstance(value, dict):
-        if value.keys() == {"real", "imag"} and kind not in MAPPINGS and not fields_of(kind):
+        if kind is complex:
             return complex(float(value["real"]), float(value["imag"]))
         fields = fields_of(kind)
-        others = arguments[1] if kind in MAPPINGS and len(arguments) == 2 else dict
+        others = arguments[1] if kind in MAPPINGS and len(arguments) == 2 else Any
         members = {key: to_python(item, fields.get(key, others)) for key, item in value.items()}
         if kind in MAPPINGS and arguments[:1] == (int,):
             return {int(key): item for key, item in members.items()}
         return kind(**members) if fields else members
     if isinstance(value, list):
         if kind is np.ndarray:
-            return np.array(to_python(value, Any))
+            return np.array(with_complex_numbers(value))
         if kind is tuple and len(arguments) == len(value) and ... not in arguments:
             return tuple(map(to_python, value, arguments))
         element = arguments[0] if kind in LISTS and arguments else Any

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import pytest
 from mocks import Mock
-from team import Team
 from mocks.hub import Hub
 from sandbox_driver import Driver
+from team import Team
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin"))

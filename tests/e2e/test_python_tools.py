@@ -51,6 +51,9 @@ DECLARED = '''
     def kinds(n: int, /, a: np.ndarray | None, p: Phase, t: tuple[int, str], d: Planes, z: complex):
         return [type(value).__name__ for value in (n, a, p, t, d, z)]
 
+    def _either(z: list[float | complex], raw: list, a: np.ndarray):
+        return repr(z), raw, a.dtype.name
+
     def _private(): ...
     def main(): ...
 
@@ -102,6 +105,13 @@ def test_arguments_arrive_as_their_annotated_types(sandbox):
     names = task.call("kinds", **given, z={"real": 1, "imag": 2})["result"]
     assert names == ["int", "ndarray", "Phase", "tuple", "Planes", "complex"]
     assert "'z'; it takes n, a, p, t, d, z" in task.call("kinds", **given)
+
+
+def test_complex_numbers_are_rebuilt_only_where_annotated(sandbox):
+    z = {"real": 0, "imag": 2}
+    task = sandbox.toolkit(DECLARED, functions=["_either"])
+    result = task.call("_either", z=[1, z, "3j"], raw=[z | {"real": "x"}], a=[[1, z]])["result"]
+    assert result == ["[1, 2j, 3j]", [{"real": "x", "imag": 2}], "complex128"]
 
 
 def test_named_methods_share_one_object(sandbox):
@@ -220,11 +230,11 @@ def test_what_a_toolkit_writes_lands_in_each_workspace(sandbox, shell):
         def save():
             beside = pathlib.Path(__file__).with_name("plot.txt")
             beside.write_text("made")
-            return beside
+            return beside, beside
     """
     for _ in range(2):
         task = sandbox.toolkit(code)
-        assert task.call("save") == {"result": "plot.txt"}
+        assert task.call("save") == {"result": ["plot.txt"] * 2}
         assert task.do("changes")["written"] == ["mid/data.db", "plot.txt"]
     assert [path.name for path in shell.folder.iterdir()] == ["kit.py"]
 
@@ -287,7 +297,8 @@ def test_two_processes_install_packages_once(tmp_path):
     shutil.copy(ROOT / "environment-python.yml", tmp_path)
     manager = tmp_path / "micromamba"
     manager.write_text(
-        f'#!/bin/sh\necho "$@" >> {tmp_path}/calls; sleep 0.2; mkdir -p "$4/conda-meta"'
+        f'#!/bin/sh\necho "$@" >> {tmp_path}/calls; sleep 0.2\n'
+        'mkdir -p "$4/conda-meta" "$4/bin"; ln -sf /bin/true "$4/bin/python"'
     )
     manager.chmod(0o755)
 

@@ -198,11 +198,27 @@ def test_two_hundred_tasks_leave_nothing_behind(shell, killed):
     assert sorted(shell.folder.rglob("*")) == [temporary]
 
 
-def test_without_namespaces_nothing_runs_and_the_message_says_why(shell):
-    # The limit is that of a namespace of the test's own.
+def replies_in_user_namespace(options, requests):
+    lines = "".join(json.dumps(request) + "\n" for request in requests)
+    command = ["unshare", "--user", *options, BIN / "drive-sandbox"]
+    done = subprocess.run(command, input=lines, capture_output=True, text=True, timeout=120)
+    return [json.loads(line) for line in done.stdout.splitlines()]
+
+
+def test_an_ordinary_user_has_a_sandbox_too(tmp_path):
+    requests = [
+        {"do": "open"},
+        {"do": "run", "command": ["sh", "-c", f"echo x > a; chmod 0 a .; ls {tmp_path} 2>&1"]},
+        {"do": "send"},
+        {"do": "read", "name": "a"},
+    ]
+    replies = replies_in_user_namespace(["--map-user=1000", "--map-group=1000"], requests)
+    assert "No such file" in replies[2]["line"] and replies[3] == "x\n"
+
+
+def test_without_namespaces_nothing_runs_and_the_message_says_why():
+    # The limit is that of the test's own namespace.
     forbid = 'echo 0 > /proc/sys/user/max_mnt_namespaces && exec "$0"'
-    command = ["unshare", "--user", "--map-root-user", "sh", "-c", forbid, BIN / "drive-sandbox"]
-    done = subprocess.run(command, input='{"do": "open"}\n', capture_output=True, text=True)
-    message = json.loads(done.stdout)["error"]
-    assert "no sandbox can be made (making a mount namespace" in message
-    assert "docs/sandbox.md" in message
+    [reply] = replies_in_user_namespace(["--map-root-user", "sh", "-c", forbid], [{"do": "open"}])
+    assert "no sandbox can be made (making a mount namespace" in reply["error"]
+    assert "docs/sandbox.md" in reply["error"]

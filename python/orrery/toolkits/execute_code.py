@@ -26,7 +26,7 @@ def _keep_libraries(tree: ast.Module) -> None:
     """Loads the code's libraries before the fork, so that the next call finds them loaded."""
     for node in tree.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
-            package = getattr(node, "module", None)
+            package = getattr(node, "module", "")
             names = [f"{package}.{alias.name}" if package else alias.name for alias in node.names]
             for name in sorted({package, *names} & set(TABLE["warm"])):
                 importlib.import_module(name)
@@ -111,8 +111,8 @@ def execute_code(code: str) -> dict[str, Any]:
     except SyntaxError as error:
         raise ToolError(_explain(error)) from None
     _keep_libraries(tree)
-    # The outcome must find room even if the output has filled /tmp.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as outcome:
+        # It must find room even if the output has filled /tmp.
         outcome.write(b" " * LONGEST_OUTPUT)
         outcome.seek(0)
         status = _run_apart(tree, output, outcome)

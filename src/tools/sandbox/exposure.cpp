@@ -24,6 +24,7 @@ constexpr std::array system_paths{"/bin",
                                   "/usr/local/lib64",
                                   "/etc/alternatives",
                                   "/etc/fonts",
+                                  "/usr/local/share/fonts",
                                   "/etc/ld.so.cache"};
 
 constexpr std::array network_paths{

@@ -73,8 +73,7 @@ Launcher::Launcher(const std::vector<std::string>& arguments,
   for (const auto& argument : arguments) order.add(Field::Argument, argument);
   for (const auto& variable : environment) order.add(Field::Variable, variable);
   SocketPair requests(SOCK_SEQPACKET);
-  const Descriptor nowhere(open("/dev/null", O_WRONLY | O_CLOEXEC));
-  control_ = of_programs().launch(order, {requests.theirs->get(), nowhere.get()});
+  control_ = of_programs().launch(order, {requests.theirs->get(), STDERR_FILENO});
   requests_ = std::move(requests.ours);
 }
 

@@ -22,12 +22,8 @@ std::vector<std::string> python_command(const char* module, const Path& argument
 
 std::vector<std::string> python_environment() {
   const auto prefix = python_prefix().string();
-  return {fmt::format("PATH={}/bin:/usr/local/bin:/usr/bin:/bin", prefix),
-          "PYTHONHASHSEED=0",
-          "PYTHONUTF8=1",
-          "PYTHONPATH=" + our_python().string(),
-          "MPLBACKEND=Agg",
-          fmt::format("MPLCONFIGDIR={}/var/matplotlib", prefix)};
+  return {fmt::format("PATH={}/bin:/usr/local/bin:/usr/bin:/bin", prefix), "PYTHONHASHSEED=0",
+          "PYTHONUTF8=1", "PYTHONPATH=" + our_python().string(), "MPLBACKEND=Agg"};
 }
 
 void install(const JsonArray& packages, const std::stop_token& stop) {
