@@ -79,10 +79,10 @@ Pick pick_in_sentence(std::string_view sentence, const OptionReader& options, bo
     if (pick.kind != Kind::Letters) continue;
 
     const bool ends = undecorated(pick.rest).find_first_not_of(") ") == npos;
-    const bool concludes =
-        closing && ends &&
-        (follows || (linked && pick.with_text) ||
-         (labelled && (linked || !names_others) && !ends_with_phrase(before, "or|and|than|,")));
+    const bool concludes = closing && ends &&
+                           (follows || (linked && pick.with_text) ||
+                            (labelled && pick.by_letter && (linked || !names_others) &&
+                             !ends_with_phrase(before, "or|and|than|,")));
     const bool praised = pick.by_letter && (is_praised(pick.rest) || (asserted && ends));
     if (introduced || ((concludes || praised) && !is_negative(last_clause(before)))) {
       if (found.kind == Kind::Letters && found.letters != pick.letters) return {Kind::Refused};

@@ -87,6 +87,7 @@ CHOICES = [
     (SPEEDS, "C", ["Answer: 3 × 10⁸ m/s", "Answer: 3 x 10^8 m/s"]),
     (SPEEDS, "D", ["Answer: −2 m/s"]),
     (SPEEDS, "", ["Answer: 25 m/s", "Answer: 2 m/s^2", "Answer: 2.4 m/s"]),
+    ({"options": ["2t", r"\frac{t}{2}"]}, "", [r"The answer is 4 - \frac{t}{2}."]),
     (COMBINED, "C", ["The answer is I and II."]),
     (COMBINED, "D", ["The answer is A and B.", "The answer is (D) A and B."]),
     ({"options": [f"gene {n}" for n in range(26)]}, "Z", ["Answer: Z", "Answer: gene 25"]),
