@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/transcript.hpp"
@@ -18,6 +19,8 @@ constexpr std::string_view caution =
 struct AskOptions {
   Options common;
   Method method;
+  ToolFlags tools;
+  FileFlags files;
   Question question;
   std::vector<std::string> images;
 };
@@ -95,24 +98,36 @@ Error why_unanswered(const State& state) {
 int ask(const AskOptions& options) {
   State state{.question = read_question(options)};
   Workbench bench(options.common, Interrupts::PaidCalls::Abandon);
+  auto files = options.files.read();
+  const Toolbox toolbox = bench.open_toolbox(options.method, options.tools);
+  if (!files.empty() && toolbox.tools().empty()) {
+    throw bad_input("--file needs tools, since only tools read files");
+  }
   const Roster roster = bench.open_roster(options.method);
   const Policy policy = options.method.policy(roster);
   if (!state.question.images.empty()) options.method.check_figures(roster);
   JsonObject settings = options.method.settings(roster, bench.prompts);
+  settings["tools"] = toolbox.identity();
+  for (const auto& file : files) {
+    state.question.files.push_back(file.path);
+    settings["file " + file.path] = sha256(file.bytes);
+  }
   settings["question"] = to_json(state.question);
   const auto title = clip(collapse_space(state.question.text), 80);
   Gateway gateway = bench.open_gateway(bench.open_run("ask", title, std::move(settings)), false);
 
   Caller caller(gateway, state.question.id, 0);
+  Instance tools = open_instance(toolbox, caller, std::move(files));
   const auto finish = [&] {
     save_episode(bench.store, gateway.run().id, episode_row(state, caller.cost()));
+    options.files.save(tools);
     if (bench.options.json) {
       print_line(Stream::Out, dump_json(result_json(state, gateway, caller.cost())));
     }
   };
   try {
     set_status_line("choosing the first step…");
-    play(state, policy, {roster, bench.prompts, caller}, live_transcript());
+    play(state, policy, {roster, bench.prompts, caller, tools}, live_transcript());
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Stopped) finish();
     throw;
@@ -136,6 +151,8 @@ void add_ask(const CommandLine& program) {
   command.add("--image FILE", options->images, "A figure; repeat it for more");
   command.add("--unit UNIT", question.unit, "The unit that the answer should have");
   command.add("--id ID", question.id, "With --recorded: the question's id in the recording");
+  options->files.add_to(command);
+  options->tools.add_to(command);
   options->common.add_expert_flags(command);
   options->common.add_method_flags(command, options->method);
   options->common.add_call_flags(command, 1);

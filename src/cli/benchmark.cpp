@@ -67,12 +67,14 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
 
   Grader grader = options.grading.open_grader(bench);
   grader.grades_each_expert = is_profile;
+  const Toolbox toolbox = bench.open_toolbox(method, options.tools);
   const Roster roster = bench.open_roster(method);
   const Policy policy = method.policy(roster);
   if (std::ranges::any_of(items, [](const Item& item) { return !item.figures.empty(); })) {
     method.check_figures(roster);
   }
   JsonObject settings = method.settings(roster, bench.prompts);
+  settings["tools"] = toolbox.identity();
   settings["dataset"] = describe(dataset);
   settings["no_figures"] = options.data.no_figures;
   settings["left_out"] = JsonArray(left_out.begin(), left_out.end());
@@ -81,9 +83,9 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
       bench.open_gateway(bench.open_run(command, options.data.name, std::move(settings)), true);
 
   const Evaluation evaluation{gateway, bench.prompts, grader, bench.options.threads()};
+  const Player player{policy, roster, [&](const Item&) { return Toolbox(toolbox); }};
   work_and_report(
-      gateway, bench.options.json,
-      [&] { evaluate(evaluation, items, options.epochs, policy, roster); },
+      gateway, bench.options.json, [&] { evaluate(evaluation, items, options.epochs, player); },
       [&](const EpisodeRow& row) { return row.position < count && row.epoch < options.epochs; });
   return 0;
 }

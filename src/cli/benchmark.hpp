@@ -15,11 +15,12 @@ struct BenchmarkOptions {
   Method method;
   DatasetFlags data;
   GradingFlags grading;
+  ToolFlags tools;
   std::string gate;
   int epochs = 1;
   bool dry_run = false;
 
-  // All but the method, --epochs and --gate.
+  // All but the method, its tools, --epochs and --gate.
   void add_to(const CommandLine& command);
 };
 

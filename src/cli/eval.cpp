@@ -11,6 +11,7 @@ void add_eval(const CommandLine& program) {
                                        [options] { return run_benchmark("eval", *options); });
   options->add_to(command);
   options->common.add_method_flags(command, options->method);
+  options->tools.add_to(command);
   const auto data = command.group("DATA");
   data.add("--epochs N", options->epochs, 1, 1000, "Independent attempts at each question");
   data.add("--gate RUN", options->gate, "Leave out what no expert of this profile got right");

@@ -56,10 +56,14 @@ void Options::add_concurrency_flag(const CommandLine& command) {
 
 void Options::add_method_flags(const CommandLine& command, Method& method) {
   command.group("MODELS").add("--orchestrator MODEL", orchestrator,
-                              "Leads the experts (default: the cheapest of them)");
+                              "Leads the experts, or is the agent (default: the cheapest expert)");
   const auto methods = command.group("METHOD");
   methods.add_choice("--method NAME", method.kind, "How to answer; the first is the default");
   methods.add("--max-steps N", method.max_steps, 2, 64, "orchestrator: the step that must submit");
+  methods.add("--max-rounds N", method.max_rounds, 1, 500,
+              "agent: requests before its last text counts");
+  methods.add("--text-tools", method.text_tools,
+              "agent: call tools in text, for a model without function calling");
   methods.add("--samples N", method.samples, 2, 128, "self-consistency: solutions to draw");
   methods.add("--merge", method.merge, "self-consistency: settle by one more call, not by vote");
   methods.add("--agents N", method.agents, 2, 16, "debate: debaters");

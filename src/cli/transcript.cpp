@@ -32,6 +32,12 @@ std::string spelled_out(const std::string& answer, const Question& question) {
 }  // namespace
 
 void print_action(Stream stream, int number, const Action& action) {
+  if (const auto* call = std::get_if<CallTool>(&action.what)) {
+    const auto heading = fmt::format("{}. Call {}:", number, brief(call->tool));
+    print_line(stream, styled(stream, Style::Cyan, heading) + ' ' +
+                           printable(brief(dump_json(call->arguments))));
+    print_aside(stream, action.reasoning);
+  }
   const auto* delegate = std::get_if<Delegate>(&action.what);
   if (!delegate) return;
   const auto heading =
@@ -45,16 +51,18 @@ void print_action(Stream stream, int number, const Action& action) {
 }
 
 void print_finding(Stream stream, int number, const Step& step) {
-  if (!step.call) return;
+  if (!step.call && !step.result) return;
   const Finding& finding = step.finding;
   const auto confidence =
       finding.confidence ? fmt::format("confidence {:.2f}, ", *finding.confidence) : "";
-  const auto result = step.usable() ? finding.answer : "no answer: " + finding.evidence;
-  print_line(
-      stream,
-      fmt::format("{}. → {} {}", number,
-                  styled(stream, step.usable() ? Style::Green : Style::Red, brief(result)),
-                  styled(stream, Style::Dim, fmt::format("({}{})", confidence, step.cost()))));
+  const bool good = step.result ? !step.result->is_error : step.usable();
+  const auto result = step.result ? step.result->text
+                      : good      ? finding.answer
+                                  : "no answer: " + finding.evidence;
+  print_line(stream, fmt::format("{}. → {} {}", number,
+                                 styled(stream, good ? Style::Green : Style::Red, brief(result)),
+                                 styled(stream, Style::Dim,
+                                        fmt::format("({}{})", confidence, step.cost()))));
   if (step.usable()) print_aside(stream, finding.evidence);
 }
 
@@ -69,8 +77,8 @@ void print_conclusion(const State& state) {
   print_field("Why:", reasoning);
   for (const int number : submit.evidence) {
     const Step& step = state.step(number);
-    print_field("Evidence:", fmt::format("step {}, {}: {}", number, step.call->model,
-                                         brief(step.finding.answer)));
+    print_field("Evidence:",
+                fmt::format("step {}, {}: {}", number, step.source(), brief(step.finding.answer)));
   }
   print_field("Would be overturned by:", submit.would_overturn);
   const CrossCheck check = cross_check(state);

@@ -18,12 +18,19 @@ Workbench::Workbench(Options given, Interrupts::PaidCalls on_interrupt)
 Roster Workbench::open_roster(const Method& method) {
   const auto listed = models.experts().size();
   const auto used = method.experts_used(listed);
-  if (used < listed) {
+  if (used > 0 && used < listed) {
     notice(
         fmt::format("{} uses the first {} of the {} experts, from {} on; --expert chooses others",
                     name_of(method.kind), used, listed, models.experts().front()));
   }
   return models.open_roster(used, method.has_orchestrator());
+}
+
+Toolbox Workbench::open_toolbox(const Method& method, const ToolFlags& flags) const {
+  if (method.has_orchestrator()) return {flags.sources(options), interrupts.stops().drain};
+  if (!flags.toolkits.empty())
+    throw bad_input("{} uses no tools; orchestrator and agent do", name_of(method.kind));
+  return {};
 }
 
 Run Workbench::open_run(const std::string& command, const std::string& title, JsonObject settings) {

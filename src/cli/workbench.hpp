@@ -4,6 +4,7 @@
 
 #include "cli/interrupts.hpp"
 #include "cli/options.hpp"
+#include "cli/tool_flags.hpp"
 #include "episode/prompts.hpp"
 #include "models/choice.hpp"
 #include "models/gateway.hpp"
@@ -16,6 +17,8 @@ struct Workbench {
   Workbench(Options given, Interrupts::PaidCalls on_interrupt);
 
   Roster open_roster(const Method& method);
+  // Empty for a method that uses no tools.
+  Toolbox open_toolbox(const Method& method, const ToolFlags& flags) const;
   // Adds the seed to `settings`, and honours --fresh.
   Run open_run(const std::string& command, const std::string& title, JsonObject settings);
   Gateway open_gateway(Run run, bool needs_every_model);

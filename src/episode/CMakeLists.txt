@@ -1,1 +1,1 @@
-orrery_library(episode PUBLIC orrery::models orrery::grading)
+orrery_library(episode PUBLIC orrery::models orrery::grading orrery::tools)

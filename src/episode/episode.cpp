@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "episode/expert.hpp"
+#include "episode/tool_use.hpp"
 
 namespace orrery {
 namespace {
@@ -16,6 +18,13 @@ bool same_request(const Step& a, const Step& b) {
 }
 
 }  // namespace
+
+Instance open_instance(Toolbox toolbox, const Caller& caller, std::vector<InputFile> files) {
+  auto draw = dump_json(caller.draw());
+  const auto seed = static_cast<std::uint32_t>(digest_prefix(sha256(draw)));
+  return {std::move(toolbox),
+          {&caller.store(), std::move(draw), seed, std::move(files), caller.stop()}};
+}
 
 void step(State& state, Decision decision, const Context& context) {
   std::vector<Step> steps;
@@ -37,8 +46,12 @@ void step(State& state, Decision decision, const Context& context) {
     current.finding = read_finding(*current.call, delegation->view, state.question);
     if (!current.call->reply) context.caller.keep_failure(*current.call);
   };
-  parallel_for(steps.size(), steps.size(), delegate);
-  std::ranges::move(steps, std::back_inserter(state.steps));
+  const auto delegations = std::ranges::count_if(steps, &Step::delegation);
+  parallel_for(steps.size(), delegations, delegate);
+  for (auto& current : steps) {
+    if (current.tool_call()) run_tool(state, current, context);
+    state.steps.push_back(std::move(current));
+  }
 }
 
 void play(State& state, const Policy& policy, const Context& context, const Watcher& watcher) {

@@ -7,6 +7,7 @@
 #include "episode/state.hpp"
 #include "models/caller.hpp"
 #include "models/roster.hpp"
+#include "tools/instance.hpp"
 
 namespace orrery {
 
@@ -15,10 +16,17 @@ struct Context {
   const Roster& roster;
   const Prompts& prompts;
   Caller& caller;
+  Instance& tools;
+  // Runs a call that has just failed again, as a faithful benchmark must, instead of giving a hint.
+  bool repeats_failed_calls = false;
 };
 
+// The episode's own instance of `toolbox`: journalled in the run's store, and seeded by its draw.
+Instance open_instance(Toolbox toolbox, const Caller& caller, std::vector<InputFile> files = {});
+
 struct Decision {
-  std::vector<Action> actions;  // delegations to run at once, or one submit
+  std::vector<Action>
+      actions;  // one submit, or delegations (run at once) and tool calls (in order)
   std::vector<Call> deliberation;
 };
 

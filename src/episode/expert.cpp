@@ -82,6 +82,9 @@ std::vector<Part> question_parts(const Question& question, bool whole, const Pro
 }
 
 std::string answer_format(const Question& question, const Prompts& prompts) {
+  if (!question.answer_shape.empty()) {
+    return prompts.render("question.shaped_answer", {{"shape", question.answer_shape}});
+  }
   if (question.options.empty()) return prompts.render("question.open_answer");
   return prompts.render(question.multiple ? "question.several_choices" : "question.one_choice");
 }

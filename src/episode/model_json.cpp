@@ -103,7 +103,7 @@ std::optional<Json> find_json_object(std::string_view text,
       if (auto json = parse_json(repaired(candidate))) {
         length = candidate.size();
         const auto has = [&](std::string_view name) { return json->as_object().contains(name); };
-        if (std::ranges::any_of(keys, has)) last = std::move(*json);
+        if (keys.size() == 0 || std::ranges::any_of(keys, has)) last = std::move(*json);
       } else {
         ++false_starts;
       }

@@ -27,10 +27,18 @@ JsonObject to_json(const Delegate& delegate) {
   return json;
 }
 
+JsonObject to_json(const CallTool& call) {
+  JsonObject json{{"action", "call_tool"}, {"tool", call.tool}};
+  json["arguments"] = call.arguments;
+  if (!call.call_id.empty()) json["call_id"] = call.call_id;
+  return json;
+}
+
 JsonObject to_json(const Submit& submit) {
   return {{"action", "submit"},
           {"ending", name_of(submit.ending)},
           {"answer", submit.answer},
+          {"text", submit.text},
           {"evidence_steps", JsonArray(submit.evidence.begin(), submit.evidence.end())},
           {"would_overturn", submit.would_overturn},
           {"cross_check", submit.cross_check}};
@@ -41,14 +49,15 @@ Json to_json(const Step& step) {
   json["reasoning"] = step.action.reasoning;
   json["turn"] = step.turn;
   json["cost_usd"] = step.cost().usd();
-  if (step.call) {
+  if (step.call || step.result) {
     auto& finding = json["finding"].emplace_object();
     finding["ending"] = name_of(step.finding.ending);
     finding["answer"] = step.finding.answer;
     finding["evidence"] = step.finding.evidence;
     if (step.finding.confidence) finding["confidence"] = *step.finding.confidence;
-    json["call"] = to_json(*step.call);
   }
+  if (step.call) json["call"] = to_json(*step.call);
+  if (step.result) json["result"] = to_json(*step.result);
   auto& deliberation = json["deliberation"].emplace_array();
   for (const auto& call : step.deliberation) deliberation.push_back(to_json(call));
   return json;
@@ -63,9 +72,20 @@ Step step_from_json(const Json& json) {
   if (text_at(json, "/action") == "submit") {
     step.action.what = Submit{.ending = from_name<Ending>(text_at(json, "/ending")).value(),
                               .answer = string_at(json, "/answer"),
+                              .text = string_at(json, "/text"),
                               .evidence = numbers_at(json, "/evidence_steps"),
                               .would_overturn = string_at(json, "/would_overturn"),
                               .cross_check = string_at(json, "/cross_check")};
+    return step;
+  }
+  step.finding = {.ending = from_name<Ending>(text_at(json, "/finding/ending")).value(),
+                  .answer = string_at(json, "/finding/answer"),
+                  .evidence = string_at(json, "/finding/evidence"),
+                  .confidence = number_at(json, "/finding/confidence")};
+  if (text_at(json, "/action") == "call_tool") {
+    step.action.what = CallTool{string_at(json, "/tool"), json_at(json, "/arguments"),
+                                string_at(json, "/call_id")};
+    step.result = tool_result_from_json(json_at(json, "/result"));
     return step;
   }
   step.action.what = Delegate{.model = string_at(json, "/model"),
@@ -75,10 +95,6 @@ Step step_from_json(const Json& json) {
                               .peers = numbers_at(json, "/peers"),
                               .checks = static_cast<int>(integer_at(json, "/checks"))};
   step.call = call_from_json(json_at(json, "/call"));
-  step.finding = {.ending = from_name<Ending>(text_at(json, "/finding/ending")).value(),
-                  .answer = string_at(json, "/finding/answer"),
-                  .evidence = string_at(json, "/finding/evidence"),
-                  .confidence = number_at(json, "/finding/confidence")};
   return step;
 }
 
@@ -127,6 +143,9 @@ Json to_json(const Question& question) {
   json["multiple"] = question.multiple;
   json["unit"] = question.unit;
   json["discipline"] = question.discipline;
+  if (!question.files.empty())
+    json["files"] = JsonArray(question.files.begin(), question.files.end());
+  if (!question.answer_shape.empty()) json["answer_shape"] = question.answer_shape;
   auto& images = json["images"].emplace_array();
   for (const auto& image : question.images) images.emplace_back(image->hash);
   return json;
@@ -145,7 +164,8 @@ State state_from_json(const Json& json) {
                            .text = string_at(json, "/question/text"),
                            .multiple = flag_at(json, "/question/multiple"),
                            .unit = string_at(json, "/question/unit"),
-                           .discipline = string_at(json, "/question/discipline")}};
+                           .discipline = string_at(json, "/question/discipline"),
+                           .answer_shape = string_at(json, "/question/answer_shape")}};
   for (const auto& option : array_at(json, "/question/options")) {
     state.question.options.push_back(as_text(option));
   }

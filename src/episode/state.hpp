@@ -8,6 +8,7 @@
 
 #include "models/call.hpp"
 #include "questions/question.hpp"
+#include "tools/tool.hpp"
 
 // Steps are numbered from 1, as models and users see them.
 namespace orrery {
@@ -36,6 +37,12 @@ struct Delegate {
   bool operator==(const Delegate&) const = default;
 };
 
+struct CallTool {
+  std::string tool;
+  Json arguments;
+  std::string call_id;  // the provider's, for a native function call
+};
+
 enum class Ending { Answered, NoAnswer, Truncated, Blocked, Failed };
 constexpr auto names(Ending) {
   return std::array{"answered", "no_answer", "truncated", "blocked", "failed"};
@@ -44,17 +51,18 @@ constexpr auto names(Ending) {
 struct Submit {
   Ending ending = Ending::Answered;
   std::string answer;         // as extract_answer gives it
+  std::string text;           // the whole reply that holds it, if that is prose
   std::vector<int> evidence;  // the steps that it rests on
   std::string would_overturn;
   std::string cross_check;  // the policy's own words on how it was checked, or why not
 };
 
 struct Action {
-  std::variant<Delegate, Submit> what;
+  std::variant<Delegate, CallTool, Submit> what;
   std::string reasoning;
 };
 
-// What an expert's reply says.
+// What an expert's reply or a tool's result says.
 struct Finding {
   Ending ending = Ending::NoAnswer;
   std::string answer;
@@ -65,11 +73,16 @@ struct Finding {
 struct Step {
   int turn = 1;  // steps of one turn ran at once
   Action action;
-  std::vector<Call> deliberation;  // the policy's own calls, kept with its turn's first step
-  std::optional<Call> call;        // of a delegation
+  std::vector<Call> deliberation;    // the policy's own calls, kept with its turn's first step
+  std::optional<Call> call;          // of a delegation
+  std::optional<ToolResult> result;  // of a tool call
   Finding finding;
 
   const Delegate* delegation() const { return std::get_if<Delegate>(&action.what); }
+  const CallTool* tool_call() const { return std::get_if<CallTool>(&action.what); }
+  // The expert or the tool. A submit has none.
+  const std::string& source() const { return call ? call->model : tool_call()->tool; }
+  // Whether an answer may rest on it.
   bool usable() const { return finding.ending == Ending::Answered; }
   Money cost() const;
 };
@@ -96,7 +109,7 @@ std::vector<const Call*> calls_of(const State& state);
 // The failure that ended the episode; null if it did not end in one.
 const Failure* fatal_failure(const State& state);
 
-// The stored and printed form. A question's figures appear as hashes, and are not read back.
+// The stored and printed form. Images appear as hashes, and are not read back.
 Json to_json(const Question& question);
 Json to_json(const State& state);
 State state_from_json(const Json& json);

@@ -9,7 +9,9 @@
 namespace orrery {
 namespace {
 
-bool is_whole(const Step& step) { return step.delegation()->view != View::SubQuestion; }
+bool is_whole(const Step& step) {
+  return step.call && step.delegation()->view != View::SubQuestion;
+}
 
 Agreement agreement(const State& state, int a, int b) {
   const Step& first = state.step(a);
@@ -25,13 +27,16 @@ Agreement agreement(const State& state, int a, int b) {
 
 // The step at the start of a chain of checks.
 int matter_of(const State& state, int number) {
-  while (const int checked = state.step(number).delegation()->checks) number = checked;
+  while (state.step(number).call && state.step(number).delegation()->checks) {
+    number = state.step(number).delegation()->checks;
+  }
   return number;
 }
 
 bool asked_alike(const State& state, int a, int b) {
   const Step& first = state.step(matter_of(state, a));
   const Step& second = state.step(matter_of(state, b));
+  if (!first.call || !second.call) return &first == &second;
   if (is_whole(first) || is_whole(second)) return is_whole(first) == is_whole(second);
   return first.delegation()->instruction == second.delegation()->instruction;
 }
@@ -44,7 +49,9 @@ bool is_telling(std::string_view answer) {
 std::vector<int> other_opinions(const State& state, int number) {
   auto others = usable_steps(state);
   std::erase_if(others, [&](int other) {
-    if (other == number || asked_alike(state, number, other)) return other == number;
+    // One tool's output often repeats in the next, which checks nothing.
+    if (other == number || (state.step(number).result && state.step(other).result)) return true;
+    if (asked_alike(state, number, other)) return false;
     return !is_telling(state.step(other).finding.answer) ||
            agreement(state, number, other) != Agreement::Same;
   });
@@ -79,7 +86,7 @@ CrossCheck cross_check(const State& state) {
   for (const int cited : state.submission()->evidence) {
     for (const int other : other_opinions(state, cited)) {
       const auto verdict = agreement(state, cited, other);
-      const bool same_model = state.step(cited).call->model == state.step(other).call->model;
+      const bool same_model = state.step(cited).source() == state.step(other).source();
       const Level level = verdict == Agreement::Different ? Contradicted
                           : same_model                    ? SameModel
                           : verdict == Agreement::Same    ? Confirmed

@@ -22,7 +22,7 @@ struct Conflict {
 std::optional<Conflict> open_conflict(const State& state);
 
 struct CrossCheck {
-  bool done = false;  // another model gave an opinion on a cited step, and did not contradict it
+  bool done = false;  // another source gave an opinion on a cited step, and did not contradict it
   std::string summary;
 };
 

@@ -38,7 +38,7 @@ std::vector<EpisodeRow> plan(Gateway& gateway, std::span<const Item> items, int 
 
 // Stores the episode however it ends, since an unfinished one has a cost too.
 EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const EpisodeRow& planned,
-                          const Policy& policy, const Roster& roster, std::atomic<int>& outage) {
+                          const Player& player, std::atomic<int>& outage) {
   Gateway& gateway = evaluation.gateway;
   State state{.question = item.with_figures()};
   Caller caller(gateway, item.question.id, planned.epoch);
@@ -48,7 +48,9 @@ EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const 
     save_episode(gateway.store(), gateway.run().id, row);
   };
   try {
-    play(state, policy, {roster, evaluation.prompts, caller});
+    Instance tools = open_instance(player.tools(item), caller);
+    play(state, player.policy,
+         {player.roster, evaluation.prompts, caller, tools, player.repeats_failed_calls});
     row = evaluation.grader.row(state, {}, item.gold, evaluation.prompts, caller);
   } catch (const Error&) {
     if (caller.cost() > planned.cost) save();
@@ -69,7 +71,7 @@ EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const 
 }  // namespace
 
 void evaluate(const Evaluation& evaluation, std::span<const Item> items, int epochs,
-              const Policy& policy, const Roster& roster) {
+              const Player& player) {
   Gateway& gateway = evaluation.gateway;
   auto rows = plan(gateway, items, epochs);
   const auto total = rows.size();
@@ -85,7 +87,7 @@ void evaluate(const Evaluation& evaluation, std::span<const Item> items, int epo
   parallel_for(rows.size(), evaluation.threads, [&](std::size_t index) {
     gateway.throw_if_halted();
     const Item& item = items[rows[index].position];
-    progress.add(play_and_grade(evaluation, item, rows[index], policy, roster, outage).outcome);
+    progress.add(play_and_grade(evaluation, item, rows[index], player, outage).outcome);
   });
 }
 

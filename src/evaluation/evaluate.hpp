@@ -15,10 +15,18 @@ struct Evaluation {
   std::size_t threads = 1;
 };
 
+// What answers the questions.
+struct Player {
+  const Policy& policy;
+  const Roster& roster;
+  std::function<Toolbox(const Item&)> tools;  // called from many threads
+  bool repeats_failed_calls = false;
+};
+
 // Plays each item `epochs` times, but for what earlier invocations finished. Every episode has its
 // row from the start, so that it counts whatever becomes of it.
 void evaluate(const Evaluation& evaluation, std::span<const Item> items, int epochs,
-              const Policy& policy, const Roster& roster);
+              const Player& player);
 
 // Grades the episodes of `original` again, into the gateway's run. Only a judge is called.
 void regrade(const Evaluation& evaluation, const Run& original);

@@ -27,6 +27,7 @@ const Step* passed_on(const State& state) {
 // The reply itself where there is one, so that it is graded just as `orrery grade` would.
 std::string graded_text(const State& state) {
   if (const Step* step = passed_on(state)) return step->call->reply->text;
+  if (!state.submission()->text.empty()) return state.submission()->text;
   const auto& answer = state.submission()->answer;
   return answer.empty() ? "" : fmt::format("\\boxed{{{}}}", answer);
 }
@@ -36,7 +37,8 @@ std::string reasoning_of(const State& state) {
   std::string text;
   for (const auto& step : state.steps) {
     text += step.action.reasoning + '\n';
-    if (!step.usable()) continue;
+    if (step.result) text += fmt::format("{}: {}\n\n", step.source(), step.result->text);
+    if (!step.usable() || step.result) continue;
     text += fmt::format("{}\n{}\n{}\n\n", step.delegation()->instruction, step.finding.evidence,
                         step.finding.answer);
   }

@@ -148,8 +148,8 @@ std::string method_label(const Run& run) {
     experts.push_back(text_at(expert, "/name"));
   }
   const auto leader = text_at(run.settings, "/orchestrator/name");
-  return fmt::format("{}{}{} with {}", text_at(run.settings, "/method"), leader.empty() ? "" : " ",
-                     leader, fmt::join(experts, ", "));
+  return fmt::format("{}{}{}{}{}", text_at(run.settings, "/method"), leader.empty() ? "" : " ",
+                     leader, experts.empty() ? "" : " with ", fmt::join(experts, ", "));
 }
 
 std::string per_thousand(double usd) { return fmt::format("${:.2f}", 1000 * usd); }

@@ -86,6 +86,10 @@ Caller::Caller(Gateway& gateway, std::string question_id, int epoch)
       account_(gateway.budget_),
       cost_nanos_(paid_by_episode(gateway.store_, id_).nanos) {}
 
+Json Caller::draw() const {
+  return JsonArray{id_.question_id, gateway_.run_.salt, gateway_.options_.seed, id_.epoch};
+}
+
 Call Caller::call(Model& model, const Request& request, int sample) {
   gateway_.throw_if_halted();
   const ModelSpec& spec = model.spec();
@@ -98,10 +102,8 @@ Call Caller::call(Model& model, const Request& request, int sample) {
     return std::move(call);
   }
   pending.journalled = for_journal(request);
-  const Json draw =
-      JsonArray{id_.question_id, gateway_.run_.salt, gateway_.options_.seed, id_.epoch, sample};
-  call.key = sha256(dump_json(reply_settings(model)) + dump_json(draw) + pending.journalled.text)
-                 .substr(0, 32);
+  const Json which = JsonArray{reply_settings(model), draw(), sample};
+  call.key = sha256(dump_json(which) + pending.journalled.text).substr(0, 32);
   try {
     replay_or_send(pending);
   } catch (const Error&) {
@@ -118,7 +120,7 @@ void Caller::replay_or_send(Pending& pending) {
     return;
   }
   // Whoever else is making this very call stores its reply before letting go.
-  const auto claim = gateway_.store_.claims().claim(call.key, gateway_.halted_.get_token());
+  const auto claim = gateway_.store_.claims().claim(call.key, stop());
   if (const auto stored = find_call(gateway_.store_, call.key)) {
     call.reply = reply_from_json(parse_json(stored->reply).value());
     call.cost = stored->cost;
@@ -146,7 +148,7 @@ void Caller::send_with_retries(Pending& pending) {
       notice(fmt::format("{}: {}; trying again in {:.0f} s", spec.name, failure.message,
                          pending.wait().count()));
     }
-    sleep_for(pending.wait(), gateway_.halted_.get_token());
+    sleep_for(pending.wait(), stop());
   }
 }
 
@@ -154,7 +156,7 @@ void Caller::send_once(Pending& pending) {
   const ModelSpec& spec = pending.model.spec();
   Store& store = gateway_.store_;
   Call& call = pending.call;
-  const auto halted = gateway_.halted_.get_token();
+  const auto halted = stop();
   const Money ceiling =
       spec.price.is_free()
           ? Money{}

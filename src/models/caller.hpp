@@ -25,6 +25,11 @@ class Caller {
   // Of the calls that it used, and of any that an earlier attempt at it paid for.
   Money cost() const { return {cost_nanos_}; }
 
+  // What sets this episode's random draws apart from those of any other.
+  Json draw() const;
+  Store& store() const { return gateway_.store_; }
+  std::stop_token stop() const { return gateway_.halted_.get_token(); }
+
  private:
   struct Pending;
   void replay_or_send(Pending& pending);

@@ -5,6 +5,7 @@
 #include "base/text.hpp"
 #include "episode/model_json.hpp"
 #include "episode/schema.hpp"
+#include "episode/tool_use.hpp"
 #include "grading/answer.hpp"
 
 namespace orrery {
@@ -28,15 +29,21 @@ JsonObject submit_fields(const SchemaWriter& write, Json evidence_steps, Json fi
           {"final_answer", std::move(final_answer)}};
 }
 
-Json strict_schema(const SchemaWriter& write, const Roster& roster) {
+Json strict_schema(const SchemaWriter& write, const Roster& roster, bool has_tools) {
   std::vector<std::string_view> models;
   models.reserve(roster.experts.size());
   for (const auto& expert : roster.experts) models.emplace_back(expert->spec().name);
   const Json integer = JsonObject{{"type", "integer"}};
-  JsonObject fields{{"reasoning", write.text(0)},
-                    {"action", SchemaWriter::one_of({"delegate_task", "submit"})}};
+  std::vector<std::string_view> actions{"delegate_task", "submit"};
+  // A strict schema cannot hold an object of any shape, so the arguments come as JSON text.
+  JsonObject tool_fields;
+  if (has_tools) {
+    actions.emplace_back("call_tool");
+    tool_fields = {{"tool", write.text(0)}, {"arguments", write.text(0)}};
+  }
+  JsonObject fields{{"reasoning", write.text(0)}, {"action", SchemaWriter::one_of(actions)}};
   for (const auto& optional :
-       {delegate_fields(write, models, integer),
+       {delegate_fields(write, models, integer), tool_fields,
         submit_fields(write, JsonObject{{"type", "array"}, {"items", integer}}, write.text(0))}) {
     for (const auto& [name, schema] : optional) fields[name] = SchemaWriter::or_null(schema);
   }
@@ -44,6 +51,7 @@ Json strict_schema(const SchemaWriter& write, const Roster& roster) {
 }
 
 Json final_answer_grammar(const SchemaWriter& write, const Question& question) {
+  if (!question.answer_shape.empty()) return JsonObject{{"type", "string"}};
   // With a bound of 2000 or more, llama.cpp drops the whole grammar.
   if (question.options.empty() || question.multiple) return write.text(1500);
   std::vector<std::string> boxes(question.options.size());
@@ -53,7 +61,8 @@ Json final_answer_grammar(const SchemaWriter& write, const Question& question) {
   return SchemaWriter::one_of({boxes.begin(), boxes.end()});
 }
 
-Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& turn) {
+Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& turn,
+                    const Toolbox& toolbox) {
   const auto action = [&](std::string_view name, const JsonObject& own) {
     JsonObject fields{{"reasoning", write.text(800)}, {"action", SchemaWriter::one_of({name})}};
     for (const auto& [key, schema] : own) fields[key] = schema;
@@ -73,6 +82,14 @@ Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& t
     JsonArray checks(usable.begin(), usable.end());
     checks.emplace_back(nullptr);
     allowed.push_back(action("delegate_task", delegate_fields(write, models, any_of(checks))));
+  }
+  if (turn.may_call_tool()) {
+    std::vector<std::string_view> tools;
+    for (const Tool* tool : with_found_tools(turn.tools, state, toolbox))
+      tools.emplace_back(tool->name);
+    const JsonObject anything{{"type", "object"}, {"additionalProperties", true}};
+    allowed.push_back(
+        action("call_tool", {{"tool", SchemaWriter::one_of(tools)}, {"arguments", anything}}));
   }
   if (turn.may_submit()) {
     JsonObject steps{{"type", "array"}, {"minItems", 1}, {"maxItems", usable.size()}};
@@ -116,6 +133,14 @@ std::expected<Delegate, Rejection> read_delegate(const Json& json, const State& 
   return delegate;
 }
 
+std::expected<CallTool, Rejection> read_call(const Json& json, const Turn& turn) {
+  if (turn.tools.empty()) return std::unexpected(Rejection{Reason::NotAnAction});
+  if (!turn.may_call_tool()) return std::unexpected(Rejection{Reason::MustSubmit});
+  CallTool call{field(json, "tool"), read_arguments(json_at(json, "/arguments"))};
+  if (call.tool.empty()) return std::unexpected(Rejection{Reason::Incomplete, "tool"});
+  return call;
+}
+
 std::expected<Submit, Rejection> read_submit(const Json& json, const State& state,
                                              const Turn& turn) {
   if (!turn.may_submit()) return std::unexpected(Rejection{Reason::MustDelegate});
@@ -146,10 +171,11 @@ std::expected<Submit, Rejection> read_submit(const Json& json, const State& stat
 
 }  // namespace
 
-Json action_schema(const State& state, const Turn& turn, const Roster& roster) {
-  const SchemaWriter write{roster.orchestrator->spec().schema};
-  return write.support == SchemaSupport::Grammar ? grammar_schema(write, state, turn)
-                                                 : strict_schema(write, roster);
+Json action_schema(const State& state, const Turn& turn, const Context& context) {
+  const SchemaWriter write{context.roster.orchestrator->spec().schema};
+  return write.support == SchemaSupport::Grammar
+             ? grammar_schema(write, state, turn, context.tools.toolbox())
+             : strict_schema(write, context.roster, !turn.tools.empty());
 }
 
 std::expected<Action, Rejection> read_action(std::string_view reply, const State& state,
@@ -160,6 +186,7 @@ std::expected<Action, Rejection> read_action(std::string_view reply, const State
   };
   const auto kind = lower(field(json, "action"));
   if (kind == "delegate_task") return read_delegate(json, state, turn).transform(with_reasoning);
+  if (kind == "call_tool") return read_call(json, turn).transform(with_reasoning);
   if (kind == "submit") return read_submit(json, state, turn).transform(with_reasoning);
   return std::unexpected(Rejection{Reason::NotAnAction});
 }

@@ -12,7 +12,7 @@ namespace orrery {
 
 // A grammar gets just what this turn allows. A strict schema is the same on every turn, since
 // providers cache it with the prompt.
-Json action_schema(const State& state, const Turn& turn, const Roster& roster);
+Json action_schema(const State& state, const Turn& turn, const Context& context);
 
 struct Rejection {
   enum class Reason { NotAnAction, MustSubmit, MustDelegate, UnknownModel, Incomplete };

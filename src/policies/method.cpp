@@ -4,12 +4,14 @@
 #include <cmath>
 
 #include "base/console.hpp"
+#include "policies/agent.hpp"
 #include "policies/baselines.hpp"
 #include "policies/orchestrator.hpp"
 
 namespace orrery {
 
 std::size_t Method::experts_used(std::size_t listed) const {
+  if (kind == Kind::Agent) return 0;
   if (kind == Kind::Single || kind == Kind::SelfConsistency) return 1;
   return kind == Kind::Debate ? std::min<std::size_t>(listed, agents) : listed;
 }
@@ -32,7 +34,8 @@ Method::Calls Method::calls_to_expert(std::size_t index, std::size_t experts) co
 }
 
 Method::Calls Method::calls_to_orchestrator() const {
-  return {std::min(4.0, double(max_steps)), double(max_steps)};
+  const double most = kind == Kind::Agent ? max_rounds : max_steps;
+  return {std::min(4.0, most), most};
 }
 
 Policy Method::policy(const Roster& roster) const {
@@ -45,6 +48,8 @@ Policy Method::policy(const Roster& roster) const {
   switch (kind) {
     case Kind::Orchestrator:
       return orchestrator_policy(max_steps);
+    case Kind::Agent:
+      return agent_policy(max_rounds, text_tools);
     case Kind::Single:
     case Kind::Vote:
       return vote_policy();
@@ -60,6 +65,10 @@ Policy Method::policy(const Roster& roster) const {
 }
 
 void Method::check_figures(const Roster& roster) const {
+  if (kind == Kind::Agent && is_blind(*roster.orchestrator)) {
+    throw bad_input("{} cannot see figures; name a model that can",
+                    roster.orchestrator->spec().name);
+  }
   const bool any_sees =
       std::ranges::any_of(roster.experts, [](const auto& expert) { return !is_blind(*expert); });
   for (const auto& expert : roster.experts) {
@@ -78,9 +87,12 @@ void Method::check_figures(const Roster& roster) const {
 
 JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const {
   JsonObject json{{"method", name_of(kind)}};
-  if (has_orchestrator()) {
+  if (has_orchestrator()) json["orchestrator"] = describe(*roster.orchestrator);
+  if (kind == Kind::Orchestrator) {
     json["max_steps"] = max_steps;
-    json["orchestrator"] = describe(*roster.orchestrator);
+  } else if (kind == Kind::Agent) {
+    json["max_rounds"] = max_rounds;
+    json["text_tools"] = text_tools;
   } else if (kind == Kind::SelfConsistency) {
     json["samples"] = samples;
     json["merge"] = merge;
@@ -91,7 +103,7 @@ JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const 
   auto& experts = json["experts"].emplace_array();
   for (const auto& expert : roster.experts) experts.push_back(describe(*expert));
   json["prompts"] =
-      prompts.to_json({"question", "expert", has_orchestrator() ? "orchestrator" : ""});
+      prompts.to_json({"question", "expert", name_of(kind), has_orchestrator() ? "tools" : ""});
   return json;
 }
 

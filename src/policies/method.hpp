@@ -9,16 +9,19 @@ namespace orrery {
 
 // A policy as the user names it.
 struct Method {
-  enum class Kind { Orchestrator, Single, Vote, Cascade, SelfConsistency, Debate };
+  enum class Kind { Orchestrator, Agent, Single, Vote, Cascade, SelfConsistency, Debate };
 
   Kind kind = Kind::Orchestrator;
   int max_steps = 8;
+  int max_rounds = 50;
+  bool text_tools = false;
   int samples = 5;
   bool merge = false;
   int agents = 3;
   int rounds = 2;
 
-  bool has_orchestrator() const { return kind == Kind::Orchestrator; }
+  // The agent is the model in the orchestrator's seat. These two are also the ones that use tools.
+  bool has_orchestrator() const { return kind == Kind::Orchestrator || kind == Kind::Agent; }
   // How many of the listed experts it calls.
   std::size_t experts_used(std::size_t listed) const;
 
@@ -40,7 +43,8 @@ struct Method {
 };
 
 constexpr auto names(Method::Kind) {
-  return std::array{"orchestrator", "single", "vote", "cascade", "self-consistency", "debate"};
+  return std::array{"orchestrator",     "agent", "single", "vote", "cascade",
+                    "self-consistency", "debate"};
 }
 
 }  // namespace orrery

@@ -14,7 +14,7 @@ constexpr int draws_a_turn = 3;
 const ModelSpec& fallback_expert(const State& state, const Turn& turn) {
   return **std::ranges::min_element(turn.offered, {}, [&](const ModelSpec* spec) {
     const auto asked = std::ranges::count_if(
-        state.steps, [&](const Step& step) { return step.call->model == spec->name; });
+        state.steps, [&](const Step& step) { return step.call && step.call->model == spec->name; });
     return std::pair(asked, std::ranges::min(spec->pools));
   });
 }
@@ -25,8 +25,9 @@ Action fallback_delegation(const State& state, const Turn& turn) {
   if (turn.kind != Turn::Kind::First) {
     const int doubted =
         turn.kind == Turn::Kind::Conflict ? turn.conflict.first : usable_steps(state).back();
-    delegate = *state.step(doubted).delegation();
-    delegate.checks = doubted;
+    const Delegate* asked = state.step(doubted).delegation();
+    if (asked) delegate = *asked;
+    if (asked || turn.kind == Turn::Kind::Conflict) delegate.checks = doubted;
   }
   delegate.model = fallback_expert(state, turn).name;
   return {delegate, "The orchestrator gave no valid action, so this one was chosen by rule."};
@@ -47,15 +48,15 @@ Action last_resort(const State& state, const Turn& turn, const Call& call, Rejec
 }
 
 Decision decide(const State& state, const Context& context, int max_steps) {
-  const Turn turn = plan_turn(state, context.roster, max_steps);
+  const Turn turn = plan_turn(state, context, max_steps);
   Decision decision;
   const auto choose = [&](Action action) {
     decision.actions.push_back(std::move(action));
     return std::move(decision);
   };
-  // An answer with no expert behind it would be the orchestrator's own guess.
+  // An answer with nothing behind it would be the orchestrator's own guess.
   if (turn.kind == Turn::Kind::Forced && usable_steps(state).empty()) {
-    return choose(give_up(state.steps.back().call->model, state.steps.back().finding));
+    return choose(give_up(state.steps.back().source(), state.steps.back().finding));
   }
   Request request = orchestrator_request(state, turn, context);
   for (int draw = 0;; ++draw) {

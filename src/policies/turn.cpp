@@ -6,14 +6,26 @@
 
 #include "base/text.hpp"
 #include "episode/expert.hpp"
+#include "episode/tool_use.hpp"
 #include "policies/action_format.hpp"
 
 namespace orrery {
 namespace {
 
-// Each field is folded onto one line, so that an expert's text cannot pass for another step.
+// Each costs tokens on every turn; the rest can be searched for.
+constexpr std::size_t tools_shown = 6;
+
+// Fields are folded or indented, so that an expert's or a tool's text cannot pass for another step.
 std::string history_entry(const State& state, int number, const Prompts& prompts) {
   const Step& step = state.step(number);
+  if (const CallTool* call = step.tool_call()) {
+    return prompts.render(
+        step.result->is_error ? "orchestrator.failed_tool_step" : "orchestrator.tool_step",
+        {{"number", fmt::to_string(number)},
+         {"tool", collapse_space(call->tool)},
+         {"arguments", dump_json(call->arguments)},
+         {"result", replace_all(step.result->text, "\n", "\n  ")}});
+  }
   const Delegate& delegate = *step.delegation();
   const Finding& finding = step.finding;
   const auto instruction = delegate.view == View::SubQuestion
@@ -58,11 +70,11 @@ std::string directive(const State& state, const Turn& turn, const Prompts& promp
 
 }  // namespace
 
-Turn plan_turn(const State& state, const Roster& roster, int max_steps) {
-  Turn turn;
-  for (const auto& expert : roster.experts) {
+Turn plan_turn(const State& state, const Context& context, int max_steps) {
+  Turn turn{.tools = first_tools(state.question, context.tools.toolbox(), tools_shown)};
+  for (const auto& expert : context.roster.experts) {
     const auto failed_here = [&](const Step& step) {
-      return step.finding.ending == Ending::Failed && step.call->model == expert->spec().name;
+      return step.call && !step.call->reply && step.call->model == expert->spec().name;
     };
     if (is_blind(*expert) && !state.question.images.empty()) continue;
     if (std::ranges::none_of(state.steps, failed_here)) turn.offered.push_back(&expert->spec());
@@ -81,21 +93,27 @@ Turn plan_turn(const State& state, const Roster& roster, int max_steps) {
 Request orchestrator_request(const State& state, const Turn& turn, const Context& context) {
   const Prompts& prompts = context.prompts;
   const Model& orchestrator = *context.roster.orchestrator;
-  Message system{Role::System,
-                 {{.text = prompts.render("orchestrator.rules"), .ends_stable_prefix = true}}};
+  Message system{Role::System, {{prompts.render("orchestrator.rules")}}};
+  if (!turn.tools.empty()) {
+    system.parts.push_back({prompts.render("orchestrator.tool_rules")});
+  }
+  system.parts.back().ends_stable_prefix = true;
   Message user{Role::User, question_parts(state.question, true, prompts)};
   if (is_blind(orchestrator) && !state.question.images.empty()) {
     std::erase_if(user.parts, [](const Part& part) { return part.image != nullptr; });
     user.parts.push_back({prompts.render(
         "orchestrator.unseen_figures", {{"count", fmt::to_string(state.question.images.size())}})});
   }
+  add_files_note(user.parts, state.question, prompts);
+  if (!turn.tools.empty()) user.parts.push_back({list_tools(turn.tools, prompts)});
   for (int number = 1; number <= state.size(); ++number) {
     user.parts.push_back({history_entry(state, number, prompts)});
+    add_pictures(user.parts, state, number, orchestrator, prompts);
   }
   user.parts.back().ends_stable_prefix = true;
   if (turn.may_delegate()) user.parts.push_back({offer(turn, prompts)});
   user.parts.push_back({directive(state, turn, prompts)});
-  Request request{.schema = action_schema(state, turn, context.roster)};
+  Request request{.schema = action_schema(state, turn, context)};
   request.messages.push_back(std::move(system));
   request.messages.push_back(std::move(user));
   return request;

@@ -12,23 +12,26 @@ namespace orrery {
 // it.
 struct Turn {
   enum class Kind {
-    First,     // no expert has answered yet: delegate
+    First,     // nothing has been found yet: delegate or call a tool
     Conflict,  // two experts disagree: delegate for a third opinion
-    Open,      // delegate or submit
+    Open,      // any action
     Forced,    // submit
   };
 
   Kind kind = Kind::Open;
   std::vector<const ModelSpec*> offered;  // experts that can see the figures and have not failed
+  std::vector<const Tool*> tools;         // those that its prompt shows
   Conflict conflict;
 
   bool may_delegate() const { return kind != Kind::Forced; }
+  bool may_call_tool() const { return kind != Kind::Forced && !tools.empty(); }
   bool may_submit() const { return kind == Kind::Open || kind == Kind::Forced; }
 };
 
-Turn plan_turn(const State& state, const Roster& roster, int max_steps);
+Turn plan_turn(const State& state, const Context& context, int max_steps);
 
-// Rules, question, history, then the offer and the directive: only the end differs between turns.
+// Rules, question, tools, history, then the offer and the directive: only the end differs between
+// turns.
 Request orchestrator_request(const State& state, const Turn& turn, const Context& context);
 
 }  // namespace orrery

@@ -56,7 +56,7 @@ def test_prompts_grow_only_at_the_end_and_show_prices(team):
 def test_a_submit_before_any_finding_is_drawn_again(team):
     team.replies["lead"] = [submit("9 eV"), "no JSON here", delegate(), submit()]
     assert team.ask().json["answer"] == "1.1 eV"
-    assert "must delegate" in team.seen("lead")[1].text
+    assert "more evidence must come first" in team.seen("lead")[1].text
 
 
 def test_an_orchestrator_that_only_guesses_gets_a_delegation_by_rule(team):

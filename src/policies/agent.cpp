@@ -1,0 +1,118 @@
+#include "policies/agent.hpp"
+
+#include "episode/expert.hpp"
+#include "episode/model_json.hpp"
+#include "episode/support.hpp"
+#include "episode/tool_use.hpp"
+#include "grading/answer.hpp"
+
+namespace orrery {
+namespace {
+
+// More than any task of SciAgentBench has, so that there the agent is shown them all.
+constexpr std::size_t tools_shown = 16;
+
+Message observation(const State& state, int number, const Context& context, bool text_tools) {
+  const Step& step = state.step(number);
+  Message message{Role::Tool, {{step.result->text}}};
+  if (text_tools) {
+    message = {Role::User,
+               {{context.prompts.render("agent.observation", {{"result", step.result->text}})}}};
+  } else {
+    message.tool_call_id = step.tool_call()->call_id;
+    message.tool_name = step.source();
+    message.is_error = step.result->is_error;
+  }
+  add_pictures(message.parts, state, number, *context.roster.orchestrator, context.prompts);
+  return message;
+}
+
+Request conversation(const State& state, const Context& context, bool text_tools) {
+  const Prompts& prompts = context.prompts;
+  const Toolbox& toolbox = context.tools.toolbox();
+  const auto tools = first_tools(state.question, toolbox, tools_shown);
+  Request request;
+  auto& messages = request.messages;
+  if (!tools.empty()) messages.push_back({Role::System, {{prompts.render("agent.rules")}}});
+  if (!tools.empty() && text_tools) {
+    messages.back().parts.push_back({prompts.render("agent.text_calls")});
+    messages.back().parts.push_back({list_tools(tools, prompts)});
+  } else {
+    for (const Tool* tool : with_found_tools(tools, state, toolbox)) {
+      request.tools.push_back({tool->name, tool->description, tool->schema});
+    }
+  }
+
+  auto& asking = messages.emplace_back(Role::User, question_parts(state.question, true, prompts));
+  add_files_note(asking.parts, state.question, prompts);
+  // The shape of an answer in parts would give the steps of the solution away, so it comes later.
+  const auto format = state.question.answer_shape.empty() ? answer_format(state.question, prompts)
+                                                          : prompts.render("question.open_answer");
+  asking.parts.push_back({prompts.render("agent.task", {{"format", format}})});
+  for (int number = 1; number <= state.size(); ++number) {
+    for (const auto& call : state.step(number).deliberation)
+      messages.push_back(as_message(*call.reply));
+    messages.push_back(observation(state, number, context, text_tools));
+  }
+  if (!tools.empty()) messages.back().parts.back().ends_stable_prefix = true;
+  return request;
+}
+
+std::vector<Action> tool_calls(const Reply& reply, bool text_tools) {
+  std::vector<Action> actions;
+  if (!text_tools) {
+    for (const auto& call : reply.tool_calls) {
+      actions.push_back({CallTool{call.name, read_arguments(Json(call.arguments)), call.id},
+                         actions.empty() ? reply.text : ""});
+    }
+  } else if (const auto json = find_json_object(reply.text, {"tool"})) {
+    actions.push_back(
+        {CallTool{as_text(json_at(*json, "/tool")), read_arguments(json_at(*json, "/arguments"))},
+         reply.text});
+  }
+  return actions;
+}
+
+Action conclusion(const State& state, const Call& call) {
+  if (const auto problem = mishap(call)) return give_up(call.model, *problem);
+  const auto& text = call.reply->text;
+  const auto answer = extract_answer(text, state.question);
+  return {Submit{.ending = answer ? Ending::Answered : Ending::NoAnswer,
+                 .answer = answer.value_or(""),
+                 .text = text,
+                 .evidence = usable_steps(state)},
+          answer ? text : call.model + ": its last reply holds no answer"};
+}
+
+Decision decide(const State& state, const Context& context, int max_rounds, bool text_tools) {
+  Model& model = *context.roster.orchestrator;
+  Request request = conversation(state, context, text_tools);
+  Decision decision{.deliberation = {context.caller.call(model, request)}};
+  if (!mishap(decision.deliberation.back())) {
+    const Reply& reply = *decision.deliberation.back().reply;
+    if (state.next_turn() < max_rounds && !context.tools.toolbox().tools().empty()) {
+      decision.actions = tool_calls(reply, text_tools);
+      if (!decision.actions.empty()) return decision;
+    }
+    if (!state.question.answer_shape.empty()) {
+      // Calls of the last round are not run, so only its text joins the conversation.
+      if (!reply.text.empty()) request.messages.push_back({Role::Assistant, {{reply.text}}});
+      const auto format = answer_format(state.question, context.prompts);
+      request.messages.push_back(
+          {Role::User, {{context.prompts.render("agent.restate", {{"format", format}})}}});
+      decision.deliberation.push_back(context.caller.call(model, request));
+    }
+  }
+  decision.actions.push_back(conclusion(state, decision.deliberation.back()));
+  return decision;
+}
+
+}  // namespace
+
+Policy agent_policy(int max_rounds, bool text_tools) {
+  return [=](const State& state, const Context& context) {
+    return decide(state, context, max_rounds, text_tools);
+  };
+}
+
+}  // namespace orrery
