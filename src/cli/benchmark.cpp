@@ -14,6 +14,7 @@ void BenchmarkOptions::add_to(const CommandLine& command) {
   data.add_to(command);
   common.add_expert_flags(command);
   grading.add_to(command);
+  grading.add_reasoning_flag(command);
   common.add_call_flags(command, 10);
   common.add_concurrency_flag(command);
   command.group("CALLS").add("--dry-run", dry_run,

@@ -6,16 +6,21 @@ void GradingFlags::add_to(const CommandLine& command) {
   const auto grading = command.group("GRADING");
   grading.add("--tolerance SHARE", tolerance, 0, 1, "Relative, for quantities (default 0.05)");
   grading.add("--judge MODEL", judge, "Grades the answers that the rules cannot settle");
-  grading.add("--score-reasoning", score_reasoning,
-              "The judge also scores the reasoning, where there are reference steps");
+}
+
+void GradingFlags::add_reasoning_flag(const CommandLine& command) {
+  command.group("GRADING").add(
+      "--score-reasoning", score_reasoning,
+      "The judge also scores the reasoning, where there are reference steps");
+}
+
+GradingOptions GradingFlags::rules() const {
+  return {.tolerance = tolerance.value_or(GradingOptions().tolerance)};
 }
 
 Grader GradingFlags::open_grader(Workbench& bench) const {
   if (score_reasoning && judge.empty()) throw bad_input("--score-reasoning needs --judge MODEL");
-  Grader grader{.judge = judge.empty() ? nullptr : bench.models.open(judge),
-                .scores_reasoning = score_reasoning};
-  if (tolerance) grader.rules.tolerance = *tolerance;
-  return grader;
+  return {rules(), judge.empty() ? nullptr : bench.models.open(judge), score_reasoning};
 }
 
 }  // namespace orrery

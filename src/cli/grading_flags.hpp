@@ -14,6 +14,9 @@ struct GradingFlags {
   bool score_reasoning = false;
 
   void add_to(const CommandLine& command);
+  // For commands that grade whole episodes.
+  void add_reasoning_flag(const CommandLine& command);
+  GradingOptions rules() const;
   Grader open_grader(Workbench& bench) const;
 };
 

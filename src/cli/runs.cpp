@@ -166,6 +166,7 @@ void add_runs(const CommandLine& program) {
 
   const auto regrading = add("regrade", "Grade a run's answers again, asking no expert", regrade);
   options->grading.add_to(regrading);
+  options->grading.add_reasoning_flag(regrading);
   options->common.add_call_flags(regrading, 10);
   options->common.add_concurrency_flag(regrading);
 }

@@ -202,6 +202,15 @@ def test_a_judge_that_gives_no_verdict_marks_nothing_wrong(team, reply, outcome)
     assert team.eval(*ALPHA, "--judge", "judge", status=None).json["outcomes"][outcome] == 1
 
 
+def test_grade_marks_the_judges_verdicts(team):
+    cases = [{"gold": PROSE_GOLD, "response": boxed(PROSE)}, {"gold": "3", "response": boxed("3")}]
+    team.shell.write("cases.jsonl", "\n".join(map(json.dumps, cases)))
+    team.replies["judge"] = '{"reason": "the same", "correct": true}'
+    lines = team.shell.run("grade", "cases.jsonl", "--judge", "judge", "--json").out.splitlines()
+    verdicts = [(line["correct"], line.get("judged")) for line in map(json.loads, lines)]
+    assert verdicts == [(True, True), (True, None)] and len(team.seen()) == 1
+
+
 def test_reasoning_is_scored_against_reference_steps(team):
     team.dataset(2, steps=lambda i: ["Apply Bragg's law"] if i else [])
     team.replies |= {"alpha": boxed("B"), "judge": '{"reason": "mostly", "score": 7}'}
