@@ -1,6 +1,6 @@
 """The warm interpreter: it loads libraries, and forks a confined worker for each request.
 
-It never sees a toolkit or a task's data. src/confine/wire.hpp describes the requests.
+It never sees a user's code or a task's data. src/confine/wire.hpp describes the requests.
 """
 
 import contextlib

@@ -38,7 +38,8 @@ void serve() {
     if (!problem.empty()) {
       report(channels.at(Control), Report::Refused, problem);
       for (const int channel : channels) close(channel);
-    } else if (char** arguments = orrery_launch(channels.data(), std::ssize(channels))) {
+    } else if (char** arguments =
+                   orrery_launch(channels.data(), static_cast<int>(channels.size()))) {
       execv(arguments[0], arguments);
       std::perror(arguments[0]);
       _exit(127);

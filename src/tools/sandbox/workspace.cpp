@@ -119,6 +119,7 @@ Stamp settle(int folder, const std::string& name) {
 }  // namespace
 
 struct Workspace::State {
+  State(const Limits& limits, int mounts, int root) : limits(limits), mounts(mounts), root(root) {}
   Limits limits;
   Descriptor mounts;
   Descriptor root;
@@ -132,8 +133,7 @@ Workspace::Workspace(const Limits& limits) {
   const auto reply = confine::receive_packet(Launcher::of_programs().launch(order, {})->get());
   if (reply.text.empty()) throw failed("orrery-sandbox has ended");
   if (reply.descriptors.size() != 2) throw failed("{}", no_sandbox_message(reply.text.substr(1)));
-  state_.reset(
-      new State{limits, Descriptor(reply.descriptors[0]), Descriptor(reply.descriptors[1])});
+  state_ = std::make_unique<State>(limits, reply.descriptors[0], reply.descriptors[1]);
 }
 
 Workspace::~Workspace() = default;

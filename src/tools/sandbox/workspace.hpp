@@ -18,8 +18,7 @@ inline constexpr std::string_view workspace_path = "/run/workspace";
 // tool leaves there, only plain files are read and no link is followed. For one thread at a time.
 class Workspace {
  public:
-  // Throws, with the cause and the remedy, where no sandbox can be made. Takes under a millisecond,
-  // but for the first of a process.
+  // Throws, with the cause and the remedy, where no sandbox can be made.
   explicit Workspace(const Limits& limits = {});
   ~Workspace();
 
