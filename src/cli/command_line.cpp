@@ -21,7 +21,9 @@ CLI::Option* add_option(CLI::App& app, Text group, Text name, Text help,
   const bool is_flag = name.starts_with('-');
   const bool optional = name.starts_with('[');
   const auto set_each = [set](const CLI::results_t& values) {
-    std::ranges::for_each(values, set);
+    // CLI11 adds a marker after a lone "{}".
+    const bool marked = values == CLI::results_t{"{}", "%%"};
+    std::for_each(values.begin(), values.end() - (marked ? 1 : 0), set);
     return true;
   };
   auto* option = app.add_option(optional ? name.substr(1, name.size() - 2) : std::string(words[0]),

@@ -55,7 +55,8 @@ class Binder {
     std::vector<std::string> problems;
     for (const auto& [name, value] : given) {
       const auto schema = slot.schema.member(name);
-      const bool omitted = value.is_null() && schema && !schema->allows("null");
+      const bool omitted =
+          value.is_null() && schema && (!schema->allows("null") || schema->violation(value));
       if (!schema) problems.push_back(unknown(name, slot));
       if (!schema || (omitted && !is_required(name, slot))) continue;
       try {
@@ -111,9 +112,10 @@ class Binder {
   }
 
   std::string where_to_get(std::string_view type) const {
-    const auto* known = find_type(type);
-    // Anything yields a number or text.
-    if (type.empty() || type == "number" || type == "text" || (known && type == "flag")) return "";
+    // These are for the model to write.
+    for (const auto* plain : {"", "number", "count", "flag", "text", "unit", "path"}) {
+      if (type == plain) return "";
+    }
     const auto fits = [&](const Port& port) { return is_subtype(port.type, type); };
     for (auto index = context_.results.size(); index-- > 0;) {
       const Tool* maker = context_.results[index].tool;
@@ -139,7 +141,7 @@ class Binder {
       throw bad_input("{}: the arguments are too large; pass so much data in a file", slot.path);
     }
     if (slot.schema.allows_kind_of(value)) {
-      // A tool that was served through Orrery twice takes text for its numbers already.
+      // With a unit, text is a quantity even if the schema is loose.
       const bool quantity = text && !slot.unit.empty() && slot.schema.allows("number");
       if (!quantity) return checked(value, slot, origin);
     }
@@ -173,7 +175,7 @@ class Binder {
         return bind(converted(number, slot), slot, {.referred = true});
       }
     }
-    if (const auto* object = value.if_object(); object && !schema.allows("array")) {
+    if (const auto* object = value.if_object()) {
       if (const auto* number = object->if_contains("value"); number && !slot.unit.empty()) {
         return bind(*number, slot, {origin.referred, text_at(value, "/unit")});
       }
@@ -234,16 +236,15 @@ class Binder {
       number = converted(convert_strictly(number, origin.unit, slot.unit, temperature(slot)), slot);
     }
     if (!std::isfinite(number)) throw bad_input("{} is too large a number", slot.path);
-    if (const auto* type = find_type(slot.type); type && type->sign != Sign::Any) {
-      // Without a unit, the number may be in degrees Celsius.
+    // Without a declared unit, a temperature may be in degrees Celsius.
+    const auto* type = find_type(slot.type);
+    if (type && type->sign != Sign::Any && slot.unit.empty() == type->unit.empty()) {
       const double own =
-          slot.unit.empty() && type->unit == "K"
-              ? 1
-              : convert_strictly(number, slot.unit, type->unit, type->temperature).value_or(number);
+          convert_strictly(number, slot.unit, type->unit, type->temperature).value_or(number);
       if (own < 0 || (own == 0 && type->sign == Sign::Positive)) {
-        throw bad_input("{} is {:.10g}{}{}, but a {} must be {}{}{}", slot.path, number,
-                        slot.unit.empty() ? "" : " ", slot.unit, slot.type, name_of(type->sign),
-                        type->unit == "K" ? " in " : "", type->unit == "K" ? "kelvins" : "");
+        throw bad_input("{} is {}, but a {} must be {}", slot.path,
+                        trim(fmt::format("{:.10g} {}", own, type->unit)), slot.type,
+                        name_of(type->sign));
       }
     }
     return converts ? Json(number) : value;

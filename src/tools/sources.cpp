@@ -7,6 +7,8 @@
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "tools/result_text.hpp"
+#include "tools/sandbox/exposure.hpp"
+#include "tools/sandbox/launcher.hpp"
 
 namespace orrery {
 namespace {
@@ -29,8 +31,7 @@ auto starter(std::vector<std::string> command, Grants grants) {
 
 // The build writes the worker's tools/list beside it, so that knowing its tools starts nothing.
 Source native_source(const std::map<std::string, Path>& databases) {
-  const Path program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("orrery-toolkits");
+  const Path program = beside_program("orrery-toolkits");
   const Path file = program.string() + ".json";
   auto catalogue = parse_json(read_file(file, max_file_bytes));
   if (!catalogue || !json_at(*catalogue, "/tools").is_array()) {
@@ -59,39 +60,6 @@ Source native_source(const std::map<std::string, Path>& databases) {
   return source;
 }
 
-Source python_source(const PythonSource& toolkit) {
-  const auto host = std::make_shared<const PythonHost>(toolkit);
-  Source source{.kind = Source::Kind::Python};
-  source.connect = [host](const Placement& placement) {
-    return mcp::stdio_channel(host->start(placement.workspace(), placement.seed, placement.stop));
-  };
-  if (toolkit.file.empty()) {
-    source.name = "orrery";
-    source.listing = PythonHost::bundled_tools();
-    source.identity = ORRERY_VERSION + dump_json(source.listing);
-  } else {
-    source.name = toolkit.file.stem();
-    source.identity = sha256(read_file(toolkit.file, max_file_bytes));
-  }
-  return source;
-}
-
-Source server_source(const ServerSettings& server) {
-  Source source{
-      .kind = Source::Kind::Server, .name = server.name, .revision = mcp::Revision::Unknown};
-  if (server.command.empty()) {
-    source.connect = [server](const Placement&) {
-      return mcp::http_channel(server.url, server.headers);
-    };
-    return source;
-  }
-  source.connect = starter(server.command, server.grants);
-  for (const Path word : server.command) {
-    if (word.is_absolute()) source.identity += stamp(word);
-  }
-  return source;
-}
-
 void ask_for_tools(Source& source, const Limits& limits, const std::stop_token& stop) {
   std::optional<Workspace> workspace;
   const auto scratch = [&]() -> const Workspace& {
@@ -109,6 +77,71 @@ void ask_for_tools(Source& source, const Limits& limits, const std::stop_token& 
   source.identity += dump_json(source.listing);
 }
 
+Source python_source(std::shared_ptr<const PythonHost> host, std::string name) {
+  const auto connect = [host = std::move(host)](const Placement& placement) {
+    return mcp::stdio_channel(host->start(placement.workspace(), placement.seed, placement.stop));
+  };
+  return {.kind = Source::Kind::Python, .name = std::move(name), .connect = connect};
+}
+
+Source bundled_python_source() {
+  Source source = python_source(std::make_shared<PythonHost>(PythonSource()), "orrery");
+  source.listing = PythonHost::bundled_tools();
+  source.identity = ORRERY_VERSION + dump_json(source.listing);
+  return source;
+}
+
+Source toolkit_source(const PythonSource& toolkit, const Limits& limits,
+                      const std::stop_token& stop) {
+  const auto host = std::make_shared<const PythonHost>(toolkit);
+  Source source = python_source(host, toolkit.file.stem());
+  ask_for_tools(source, limits, stop);
+  if (source.listing.empty() && toolkit.functions.empty()) {
+    throw bad_input("{} defines no public function", toolkit.file.string());
+  }
+  for (const auto& file : host->files()) source.identity += sha256(read_file(file, max_file_bytes));
+  for (const auto& path : toolkit.grants.readable) source.identity += stamp(path);
+  return source;
+}
+
+// What a program of a Python or conda environment needs of it, and of the Python that it is made
+// of.
+std::vector<Path> environment_of(const Path& program) {
+  const Path prefix = program.parent_path().parent_path();
+  if (!exists(prefix / "pyvenv.cfg") && !exists(prefix / "conda-meta")) return {};
+  std::vector<Path> paths;
+  const auto add_programs_and_libraries = [&](const Path& root) {
+    for (const char* part : {"bin", "lib", "lib64", "pyvenv.cfg"}) {
+      if (exists(root / part)) paths.push_back(root / part);
+    }
+  };
+  add_programs_and_libraries(prefix);
+  if (const Path python = prefix / "bin/python"; exists(python)) {
+    add_programs_and_libraries(canonical(python).parent_path().parent_path());
+  }
+  return paths;
+}
+
+Source server_source(const ServerSettings& server, const Limits& limits,
+                     const std::stop_token& stop) {
+  Source source{
+      .kind = Source::Kind::Server, .name = server.name, .revision = mcp::Revision::Unknown};
+  if (server.command.empty()) {
+    source.connect = [server](const Placement&) {
+      return mcp::http_channel(server.url, server.headers);
+    };
+  } else {
+    const Path program = find_program(server.command[0]);
+    Grants grants = server.grants;
+    source.identity = stamp(program);
+    for (const auto& path : grants.readable) source.identity += stamp(path);
+    grants.readable.append_range(environment_of(program));
+    source.connect = starter(server.command, std::move(grants));
+  }
+  ask_for_tools(source, limits, stop);
+  return source;
+}
+
 }  // namespace
 
 mcp::Client Source::client(const Placement& placement) const {
@@ -117,21 +150,17 @@ mcp::Client Source::client(const Placement& placement) const {
 
 std::vector<Source> open_sources(const ToolConfiguration& configuration, bool built_in,
                                  const std::stop_token& stop) {
-  std::vector<Source> sources;
-  std::vector<std::size_t> unlisted;
-  const auto add_unlisted = [&](Source source) {
-    unlisted.push_back(sources.size());
-    sources.push_back(std::move(source));
-  };
-  for (const auto& toolkit : configuration.python) add_unlisted(python_source(toolkit));
-  if (built_in) {
-    sources.push_back(native_source(configuration.databases));
-    sources.push_back(python_source({}));
-  }
-  for (const auto& server : configuration.servers) add_unlisted(server_source(server));
-  parallel_for(unlisted.size(), most_started_at_once, [&](std::size_t index) {
-    ask_for_tools(sources[unlisted[index]], configuration.limits, stop);
+  const auto& [limits, python, servers, databases] = configuration;
+  std::vector<Source> sources(python.size() + servers.size());
+  parallel_for(sources.size(), most_started_at_once, [&](std::size_t index) {
+    sources[index] = index < python.size()
+                         ? toolkit_source(python[index], limits, stop)
+                         : server_source(servers[index - python.size()], limits, stop);
   });
+  if (built_in) {
+    const auto next = sources.insert(sources.begin() + std::ssize(python), bundled_python_source());
+    sources.insert(next, native_source(databases));
+  }
   return sources;
 }
 

@@ -3,6 +3,7 @@
 #include <expected>
 #include <map>
 #include <memory>
+#include <optional>
 #include <stop_token>
 #include <string>
 #include <vector>
@@ -32,7 +33,8 @@ struct Exchange {
   std::string_view version;          // that has been agreed on; empty for `initialize`
   std::vector<std::string> headers;  // that HTTP adds
   Seconds timeout;
-  bool may_be_ignored = false;  // silence is then a refusal, and the server lives on
+  // If set, silence for so long on standard input is a refusal, and the server lives on.
+  std::optional<Seconds> patience;
 };
 
 // Carries messages to one server. After a failure other than a refusal, it is of no more use.

@@ -61,10 +61,10 @@ Exchange Client::exchange(std::string_view method, JsonObject params, Seconds ti
   return exchange;
 }
 
-Client::Answer Client::discover(Seconds timeout, bool may_be_ignored) {
+Client::Answer Client::discover(Seconds timeout, std::optional<Seconds> patience) {
   version_ = stateless_version;
   auto probe = exchange("server/discover", {}, timeout);
-  probe.may_be_ignored = may_be_ignored;
+  probe.patience = patience;
   auto result = channel_->send(probe, stop_).and_then(result_of);
   if (!result) return result;
   if (!std::ranges::contains(array_at(*result, "/supportedVersions"), Json(stateless_version))) {
@@ -96,14 +96,14 @@ Client::Answer Client::open(Seconds timeout) {
   version_ = stateless_version;
   if (revision_ == Revision::Stateless) return Json();
   if (revision_ == Revision::Handshake) return initialize(timeout);
-  auto found = discover(longest_silence, true);
+  auto found = discover(timeout, longest_silence);
   if (found || found.error().kind == Kind::Unavailable) return found;
   // Some older servers exit on a request that they do not expect.
   if (found.error().kind == Kind::Tool) channel_ = connect_();
   auto opened = initialize(timeout);
   if (opened || opened.error().kind != Kind::Refused) return opened;
   // The silence may have been a slow start.
-  found = discover(timeout, false);
+  found = discover(timeout, {});
   return found ? found : opened;
 }
 

@@ -33,7 +33,7 @@ class Client {
   Answer request(std::string_view method, JsonObject params, std::vector<std::string> headers,
                  Seconds timeout);
   Answer open(Seconds timeout);
-  Answer discover(Seconds timeout, bool may_be_ignored);
+  Answer discover(Seconds timeout, std::optional<Seconds> patience);
   Answer initialize(Seconds timeout);
   Exchange exchange(std::string_view method, JsonObject params, Seconds timeout);
 

@@ -69,9 +69,7 @@ class HttpChannel : public Channel {
     HttpRequest post = request(version_);
     post.headers.append_range(exchange.headers);
     post.body.append(dump_json(exchange.message));
-    // HTTP always answers, so there is no silence to wait out.
-    auto response = send_within(
-        post, std::max(exchange.timeout, exchange.may_be_ignored ? Seconds(60) : Seconds(0)), stop);
+    auto response = send_within(post, exchange.timeout, stop);
     if (!response) return std::unexpected(response.error());
     const int status = response->status;
     if (status == 404 && !session_.empty()) {

@@ -21,8 +21,8 @@ class StdioChannel : public Channel {
     const Json& id = json_at(exchange.message, "/id");
     if (id.is_null()) return Json();
     const auto start = Clock::now();
-    for (Seconds left = exchange.timeout; left > Seconds(0);
-         left = exchange.timeout - (Clock::now() - start)) {
+    const Seconds timeout = exchange.patience.value_or(exchange.timeout);
+    for (Seconds left = timeout; left > Seconds(0); left = timeout - (Clock::now() - start)) {
       const auto line = worker_->poll(left, stop);
       if (!line) return std::unexpected(to_failure(line.error()));
       if (!*line) break;
@@ -39,9 +39,8 @@ class StdioChannel : public Channel {
         return std::move(*message);
       }
     }
-    return std::unexpected(
-        Failure{exchange.may_be_ignored ? Failure::Kind::Refused : Failure::Kind::Tool,
-                fmt::format("did not answer within {:g} s", exchange.timeout.count())});
+    return std::unexpected(Failure{exchange.patience ? Failure::Kind::Refused : Failure::Kind::Tool,
+                                   fmt::format("did not answer within {:g} s", timeout.count())});
   }
 
  private:

@@ -101,7 +101,7 @@ std::unique_ptr<Worker> PythonHost::start(const Workspace& workspace, std::uint6
   Grants grants = source.grants;
   grants.environment.insert_range(grants.environment.begin(), python_environment());
   grants.readable.push_back(our_python());
-  for (const auto& file : array_at(needs, "/files")) grants.readable.emplace_back(as_text(file));
+  grants.readable.append_range(files());
 
   JsonObject task{{"files", array_at(needs, "/files")},
                   {"roots", array_at(needs, "/roots")},
@@ -113,6 +113,12 @@ std::unique_ptr<Worker> PythonHost::start(const Workspace& workspace, std::uint6
   return std::make_unique<Worker>(*warm_interpreter(),
                                   dump_json(json_at(needs, loads_all ? "/common" : "/warm")),
                                   workspace, std::vector{dump_json(task)}, grants);
+}
+
+std::vector<Path> PythonHost::files() const {
+  std::vector<Path> files;
+  for (const auto& file : array_at(state_->needs, "/files")) files.emplace_back(as_text(file));
+  return files;
 }
 
 JsonArray PythonHost::bundled_tools() {

@@ -34,6 +34,9 @@ class PythonHost {
   std::unique_ptr<Worker> start(const Workspace& workspace, std::uint64_t seed,
                                 const std::stop_token& stop) const;
 
+  // The toolkit's file and the modules beside it that it imports, once a worker has started.
+  std::vector<Path> files() const;
+
   // The `tools` of the bundled toolkit's tools/list, without starting Python.
   static JsonArray bundled_tools();
 
