@@ -1,6 +1,7 @@
 -- Version 1 of the store. docs/store.md describes each table.
 CREATE TABLE runs (
-  id TEXT PRIMARY KEY,
+  rank INTEGER PRIMARY KEY,  -- the run opened last has the highest
+  id TEXT NOT NULL UNIQUE,
   fingerprint TEXT NOT NULL,
   salt TEXT NOT NULL,
   command TEXT NOT NULL,

@@ -48,7 +48,8 @@ void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>
 }
 
 int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
-  const Method& method = options.method;
+  Method method = options.method;
+  method.tolerance = options.grading.rules().tolerance;
   const bool is_profile = command == "profile";
   Workbench bench(options.common, Interrupts::PaidCalls::Await);
   if (is_profile && bench.models.experts().size() > max_profiled_experts) {
@@ -56,11 +57,14 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
   }
   Dataset dataset = options.data.load(bench.interrupts.stops().drain);
   const auto left_out = drop_unreadable_golds(dataset);
-  if (!options.gate.empty()) apply_gate(dataset, bench.store, find_run(bench.store, options.gate));
+  const Json gate = options.gate.empty()
+                        ? Json()
+                        : apply_gate(dataset, bench.store, find_run(bench.store, options.gate));
   const auto count =
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
   const auto items = std::span<const Item>(dataset.items).first(count);
   if (options.dry_run) {
+    if (!options.grading.judge.empty()) bench.models.resolve(options.grading.judge);
     print_report(estimate_bill(items, options.epochs, method, bench.models, bench.prompts),
                  bench.options.json);
     return 0;
@@ -77,6 +81,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
   JsonObject settings = method.settings(roster, bench.prompts);
   settings["tools"] = toolbox.identity();
   settings["dataset"] = describe(dataset);
+  settings["gate"] = gate;
   settings["no_figures"] = options.data.no_figures;
   settings["left_out"] = JsonArray(left_out.begin(), left_out.end());
   settings["grading"] = grader.settings(bench.prompts);

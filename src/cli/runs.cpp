@@ -124,6 +124,8 @@ int regrade(RunsOptions& options) {
   Workbench bench(options.common, Interrupts::PaidCalls::Await);
   const Run original = find_run(bench.store, options.run);
   require_golds(original);
+  if (options.common.fresh || options.common.seed)
+    throw bad_input("a regraded run keeps its draws; --fresh and --seed do not apply");
   if (!options.grading.tolerance)
     options.grading.tolerance = number_at(original.settings, "/grading/tolerance");
   bench.options.seed = integer_at(original.settings, "/seed");

@@ -2,8 +2,17 @@
 
 #include "base/console.hpp"
 #include "base/hash.hpp"
+#include "store/episodes.hpp"
 
 namespace orrery {
+namespace {
+
+bool is_unfinished(Store& store, std::string_view run) {
+  const RunTotals totals = run_totals(store, run);
+  return totals.episodes == 0 || totals.open > 0;
+}
+
+}  // namespace
 
 Workbench::Workbench(Options given, Interrupts::PaidCalls on_interrupt)
     : options(std::move(given)),
@@ -35,7 +44,12 @@ Toolbox Workbench::open_toolbox(const Method& method, const ToolFlags& flags) co
 
 Run Workbench::open_run(const std::string& command, const std::string& title, JsonObject settings) {
   settings["seed"] = options.seed.value_or(0);
-  const auto salt = options.fresh ? std::optional(random_token()) : std::nullopt;
+  auto salt = latest_salt(store, command, settings);
+  if (options.fresh && !salt.empty() && is_unfinished(store, run_id(command, settings, salt))) {
+    notice("going on with the unfinished run that --fresh began");
+  } else if (options.fresh) {
+    salt = random_token();
+  }
   return orrery::open_run(store, command, title, settings, salt);
 }
 

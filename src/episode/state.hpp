@@ -51,7 +51,7 @@ constexpr auto names(Ending) {
 struct Submit {
   Ending ending = Ending::Answered;
   std::string answer;         // as extract_answer gives it
-  std::string text;           // the whole reply that holds it, if that is prose
+  std::string text;           // the policy's own text that it was read from, if any
   std::vector<int> evidence;  // the steps that it rests on
   std::string would_overturn;
   std::string cross_check;  // the policy's own words on how it was checked, or why not

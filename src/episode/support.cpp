@@ -22,7 +22,23 @@ Agreement agreement(const State& state, int a, int b) {
   if (is_whole(first) != is_whole(second) && !state.question.options.empty()) {
     return Agreement::Unknown;
   }
-  return compare_answers(x, y, {});
+  const auto verdict = compare_answers(x, y, {});
+  // Two single words that the rules cannot match, such as anatase and rutile, deserve a third.
+  const bool are_words = !x.contains(' ') && !y.contains(' ');
+  return verdict == Agreement::Unknown && are_words ? Agreement::Different : verdict;
+}
+
+// Whether the step's finding is plainly something other than the submitted answer.
+bool is_beside_the_answer(const State& state, const Step& step) {
+  const auto& answer = state.submission()->answer;
+  const auto& options = state.question.options;
+  if (is_whole(step) || options.empty()) {
+    return compare_answers(step.finding.answer, answer, state.question) == Agreement::Different;
+  }
+  return std::ranges::all_of(answer, [&](char letter) {
+    return compare_answers(step.finding.answer, options.at(letter - 'A'), {}) ==
+           Agreement::Different;
+  });
 }
 
 // The step at the start of a chain of checks.
@@ -81,23 +97,27 @@ std::optional<Conflict> open_conflict(const State& state) {
 
 CrossCheck cross_check(const State& state) {
   // From the least support to the most. The best that any cited step has is reported.
-  enum Level { None, SameModel, Contradicted, Compared, Confirmed } best = None;
+  enum Level { None, SameModel, Contradicted, Uncompared, Beside, Confirmed } best = None;
+  constexpr std::array phrases{"",
+                               "come from one model",
+                               "differ",
+                               "are worded too differently to tell whether they agree",
+                               "agree, but on something other than the answer",
+                               "agree"};
   CrossCheck result{.summary = "no second opinion"};
   for (const int cited : state.submission()->evidence) {
+    const Step& step = state.step(cited);
     for (const int other : other_opinions(state, cited)) {
       const auto verdict = agreement(state, cited, other);
-      const bool same_model = state.step(cited).source() == state.step(other).source();
-      const Level level = verdict == Agreement::Different ? Contradicted
-                          : same_model                    ? SameModel
-                          : verdict == Agreement::Same    ? Confirmed
-                                                          : Compared;
+      const Level level = verdict == Agreement::Different               ? Contradicted
+                          : step.source() == state.step(other).source() ? SameModel
+                          : verdict == Agreement::Unknown               ? Uncompared
+                          : is_beside_the_answer(state, step)           ? Beside
+                                                                        : Confirmed;
       if (level <= best) continue;
       best = level;
-      constexpr std::array phrases{"", "come from one model", "disagree",
-                                   "were asked the same, and their wording was not compared",
-                                   "agree"};
-      result = {level >= Compared, fmt::format("steps {} and {} {}", std::min(cited, other),
-                                               std::max(cited, other), phrases.at(level))};
+      result = {level == Confirmed, fmt::format("steps {} and {} {}", std::min(cited, other),
+                                                std::max(cited, other), phrases.at(level))};
     }
   }
   return result;

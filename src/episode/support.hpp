@@ -22,7 +22,7 @@ struct Conflict {
 std::optional<Conflict> open_conflict(const State& state);
 
 struct CrossCheck {
-  bool done = false;  // another source gave an opinion on a cited step, and did not contradict it
+  bool done = false;  // two sources agree on a cited finding, and it fits the answer
   std::string summary;
 };
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <set>
 
 #include "base/parallel.hpp"
 #include "evaluation/progress.hpp"
@@ -99,7 +100,15 @@ void regrade(const Evaluation& evaluation, const Run& original) {
   for (auto& row : planned)
     row = {row.question_id, row.position, row.epoch, row.source, row.discipline};
   plan_episodes(store, gateway.run().id, planned);
-  std::erase_if(rows, [](const EpisodeRow& row) { return row.outcome == Outcome::Unfinished; });
+  // The run that these settings name may exist, and have finished what the original has not.
+  std::set<std::pair<std::int64_t, int>> closed;
+  for (const auto& row : list_episodes(store, gateway.run().id)) {
+    if (!is_open(row.outcome)) closed.emplace(row.position, row.epoch);
+  }
+  std::erase_if(rows, [&](const EpisodeRow& row) {
+    return row.outcome == Outcome::Unfinished ||
+           (is_open(row.outcome) && closed.contains({row.position, row.epoch}));
+  });
 
   Progress progress(gateway, std::max<std::size_t>(rows.size(), 1), 0, 0);
   parallel_for(rows.size(), evaluation.threads, [&](std::size_t index) {

@@ -15,7 +15,7 @@ Json Judge::ask(std::string rules, std::string material, std::string_view field,
       .messages = {{Role::System, {{std::move(rules)}}}, {Role::User, {{std::move(material)}}}},
       .schema = write.object({{"reason", write.text(400)}, {field, JsonObject{{"type", type}}}})};
   const Call call = caller_.call(model_, request);
-  cost_ += call.cost;
+  if (calls_.insert(call.key).second) cost_ += call.cost;
   if (!call.reply) failure_ = call.reply.error();
   if (mishap(call)) return nullptr;
   return find_json_object(call.reply->text, {field}).value_or(nullptr);

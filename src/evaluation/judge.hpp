@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -34,6 +35,7 @@ class Judge {
   Model& model_;
   const Prompts& prompts_;
   Caller& caller_;
+  std::set<std::string> calls_;  // equal answers are judged by one call
   Money cost_;
   std::optional<Failure> failure_;
 };

@@ -185,6 +185,13 @@ Report report_run(const Run& run, const std::vector<EpisodeRow>& rows) {
     summary.rows.push_back(
         {"Left out", fmt::format("{} with an unreadable gold", left_out.size())});
   }
+  if (const Json& gate = json_at(run.settings, "/gate"); gate.is_object()) {
+    report.json["gated_by"] = gate;
+    summary.rows.push_back(
+        {"Gated", fmt::format("without the {} that no expert of profile {} got right",
+                              integer_at(gate, "/dropped"), text_at(gate, "/profile"))});
+  }
+  if (flag_at(run.settings, "/no_figures")) summary.rows.push_back({"Figures", "left out"});
   add_pass_at_k(report, summary, scores);
   add_grading_notes(report, summary, rows);
   report.tables.push_back(std::move(summary));

@@ -1,6 +1,7 @@
 #include "evaluation/selection.hpp"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/console.hpp"
@@ -26,28 +27,32 @@ std::vector<std::string> drop_unreadable_golds(Dataset& dataset) {
   return ids;
 }
 
-void apply_gate(Dataset& dataset, Store& store, const Run& profile) {
+Json apply_gate(Dataset& dataset, Store& store, const Run& profile) {
   if (profile.command != "profile") throw bad_input("--gate: run {} is not a profile", profile.id);
-  std::unordered_set<std::string> covered;
+  std::unordered_map<std::string, std::string> covered;  // texts by id
   std::unordered_set<std::string> solved;
   for (const auto& row : list_episodes(store, profile.id)) {
     if (is_open(row.outcome)) {
       throw bad_input("--gate: profile {} is not finished; repeat its command first", profile.id);
     }
-    covered.insert(row.question_id);
+    covered[row.question_id] =
+        text_at(parse_json(episode_text(store, profile.id, row)).value(), "/question/text");
     const Json grading = parse_json(row.grading).value();
     for (const auto& expert : array_at(grading, "/experts")) {
       if (text_at(expert, "/outcome") == name_of(Outcome::Correct)) solved.insert(row.question_id);
     }
   }
-  const auto is_covered = [&](const Item& item) { return covered.contains(item.question.id); };
+  const auto is_covered = [&](const Item& item) {
+    const auto found = covered.find(item.question.id);
+    return found != covered.end() && found->second == item.question.text;
+  };
   const auto gated = std::ranges::count_if(dataset.items, is_covered);
   if (gated == 0) throw bad_input("--gate: profile {} has none of these questions", profile.id);
   const auto dropped = std::erase_if(dataset.items, [&](const Item& item) {
     return is_covered(item) && !solved.contains(item.question.id);
   });
   if (dataset.items.empty()) throw bad_input("--gate leaves no question");
-  notice(fmt::format("the gate leaves out {} of the {} questions that it covers", dropped, gated));
+  return JsonObject{{"profile", profile.id}, {"covered", gated}, {"dropped", dropped}};
 }
 
 Json describe(const Dataset& dataset) {

@@ -13,8 +13,8 @@ namespace orrery {
 std::vector<std::string> drop_unreadable_golds(Dataset& dataset);
 
 // SciOrch's quality gate: leaves out the questions that no expert of a finished profile got right.
-// Those that the profile does not cover stay.
-void apply_gate(Dataset& dataset, Store& store, const Run& profile);
+// Those that the profile does not cover stay. Returns its part of the run's settings.
+Json apply_gate(Dataset& dataset, Store& store, const Run& profile);
 
 // The dataset's part of a run's settings: its hash, and that of the ids kept, in their order.
 Json describe(const Dataset& dataset);

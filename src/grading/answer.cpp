@@ -1,9 +1,12 @@
 #include "grading/answer.hpp"
 
+#include <algorithm>
+
 #include "grading/choice.hpp"
 #include "grading/marks.hpp"
 #include "grading/open_answer.hpp"
 #include "grading/structure.hpp"
+#include "units/notation.hpp"
 
 namespace orrery {
 
@@ -12,8 +15,18 @@ using namespace grading;
 std::optional<std::string> extract_answer(std::string_view reply, const Question& question) {
   const auto said = what_is_said(reply);
   if (!question.options.empty()) return extract_choice(said, question);
+  if (auto parts = labelled_answers(said); !parts.empty()) return parts;
   const auto answers = open_answers(said);
-  return answers.empty() ? std::nullopt : std::optional(answers.front());
+  if (answers.empty()) return std::nullopt;
+  // After a calculation, a closing remark is not the answer.
+  const auto measures = [](const auto& answer) {
+    return holds_one_quantity(plain_notation(answer));
+  };
+  const bool numerical =
+      !question.unit.empty() || question.text.find_first_of("0123456789") != std::string::npos;
+  const auto measured =
+      numerical && answers.size() > 1 ? std::ranges::find_if(answers, measures) : answers.end();
+  return measured == answers.end() ? answers.front() : *measured;
 }
 
 Agreement compare_answers(std::string_view a, std::string_view b, const Question& question,

@@ -109,7 +109,11 @@ std::optional<Found> find_answer(std::string_view reply, const Part& expected,
   const auto text = keyed ? without_thinking(reply) : "";
   if (const auto record = keyed ? find_record(text, expected) : std::nullopt)
     return Found{record->text, *record};
-  const auto answers = open_answers(what_is_said(reply));
+  const auto said = what_is_said(reply);
+  if (const auto parts = expected.parts.empty() ? "" : labelled_answers(said); !parts.empty()) {
+    return Found{parts, read_parts(parts)};
+  }
+  const auto answers = open_answers(said);
   if (answers.empty()) return std::nullopt;
   const bool may_look_back = answers.size() > 1 && is_quantity(expected.text);
   const auto& answer =

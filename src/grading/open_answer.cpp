@@ -1,6 +1,9 @@
 #include "grading/open_answer.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
+#include <map>
 #include <ranges>
 
 #include "base/text.hpp"
@@ -175,6 +178,34 @@ std::string marked_answer(std::string_view said) {
 }
 
 }  // namespace
+
+std::string labelled_answers(const Said& said) {
+  auto marks = find_marks(said.text);
+  std::erase_if(marks, [](const Mark& mark) { return mark.kind != Mark::Kind::Enclosure; });
+  std::map<char, std::string_view> by_label;
+  std::size_t from = 0;
+  bool labelled = false;
+  for (const auto& mark : marks | std::views::reverse) {
+    const auto before =
+        std::string_view(said.text).substr(0, mark.start).substr(std::min(from, mark.start));
+    // Working often refers back to an earlier part, so the latest letter is the one being answered.
+    labelled = false;
+    for (char label = 'j'; label >= 'a' && !labelled; --label) {
+      const auto at = before.rfind(std::string{'(', label, ')'});
+      labelled = at != std::string_view::npos && !is_alphanumeric(peek(before, at - 1));
+      if (labelled) by_label[label] = unwrapped(trim(mark.text));
+    }
+    from = mark.end;
+  }
+  // A last box with no label of its own sums the parts up.
+  if (!labelled || by_label.size() < 2 ||
+      by_label.rbegin()->first - 'a' + 1 != std::ssize(by_label)) {
+    return "";
+  }
+  std::string joined;
+  for (const auto& [label, text] : by_label) joined += fmt::format(" ({}) {}", label, text);
+  return joined.substr(1);
+}
 
 std::vector<std::string> open_answers(const Said& said) {
   std::vector answers{marked_answer(said.text)};

@@ -11,4 +11,7 @@ namespace orrery::grading {
 // none, the sentences before its conclusion follow, nearest first.
 std::vector<std::string> open_answers(const Said& said);
 
+// "(a) 12 J (b) 30 K" from a reply that boxes an answer after each of (a), (b)…; otherwise nothing.
+std::string labelled_answers(const Said& said);
+
 }  // namespace orrery::grading

@@ -1,7 +1,7 @@
 #include "grading/quoted.hpp"
 
-#include "base/json.hpp"
-#include "units/notation.hpp"
+#include "base/loose_json.hpp"
+#include "base/text.hpp"
 #include "units/scan.hpp"
 
 namespace orrery::grading {
@@ -42,21 +42,8 @@ std::size_t enclosed_length(std::string_view text) {
 
 std::string unquoted(std::string_view string) {
   const auto inner = string.substr(1, string.size() - 2);
-  std::string json = "\"";
-  for (auto rest = inner; !rest.empty();) {
-    if (!take(rest, "\\")) {
-      const char c = take_bytes(rest, 1)[0];
-      json += c == '\n'  ? "\\n"
-              : c == '"' ? "\\\""
-                         : std::string(1, is_ascii(c) && c < ' ' ? ' ' : c);
-      continue;
-    }
-    auto ahead = rest;
-    const bool escape = std::string_view("\"\\/nrtu").contains(peek(rest)) &&
-                        !is_latex_command(take_while(ahead, is_letter));
-    json += escape ? "\\" + std::string(take_bytes(rest, 1)) : "\\\\";
-  }
-  const auto parsed = parse_json(json + '"');
+  const auto escaped = string[0] == '"' ? std::string(inner) : replace_all(inner, "\"", "\\\"");
+  const auto parsed = parse_loose_json('"' + escaped + '"');
   return parsed ? as_text(*parsed) : std::string(inner);
 }
 

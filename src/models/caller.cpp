@@ -119,17 +119,21 @@ void Caller::replay_or_send(Pending& pending) {
     call.reply = std::unexpected(failure_from_json(parse_json(failure->second).value()));
     return;
   }
-  // Whoever else is making this very call stores its reply before letting go.
-  const auto claim = gateway_.store_.claims().claim(call.key, stop());
-  if (const auto stored = find_call(gateway_.store_, call.key)) {
-    call.reply = reply_from_json(parse_json(stored->reply).value());
-    call.cost = stored->cost;
-    if (stored->paying_run != id_.run) cost_nanos_ += call.cost.nanos;
-  } else if (const auto failure = gateway_.known_failure(pending.model.spec())) {
+  if (replay(call)) return;
+  if (const auto failure = gateway_.known_failure(pending.model.spec())) {
     call.reply = std::unexpected(*failure);
   } else {
     send_with_retries(pending);
   }
+}
+
+bool Caller::replay(Call& call) {
+  const auto stored = find_call(gateway_.store_, call.key);
+  if (!stored) return false;
+  call.reply = reply_from_json(parse_json(stored->reply).value());
+  call.cost = stored->cost;
+  if (stored->paying_run != id_.run) cost_nanos_ += call.cost.nanos;
+  return true;
 }
 
 void Caller::send_with_retries(Pending& pending) {
@@ -165,6 +169,10 @@ void Caller::send_once(Pending& pending) {
 
   if (paid && !account_.reserve(ceiling, halted)) throw gateway_.out_of_budget(spec, ceiling);
   Reservation reservation(account_, ceiling);
+  // Whoever else is making this very call stores its reply before letting go. Claims come after
+  // the budget, or two processes could each wait for money while holding what the other needs.
+  const auto claim = store.claims().claim(call.key, halted);
+  if (replay(call)) return;
   Throttle::Slot slot(gateway_.endpoint(spec).throttle, halted);
   store.require_room();
   const Hold hold = paid ? add_hold(store, id_.run, ceiling) : no_hold;

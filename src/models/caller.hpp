@@ -33,6 +33,7 @@ class Caller {
  private:
   struct Pending;
   void replay_or_send(Pending& pending);
+  bool replay(Call& call);
   void send_with_retries(Pending& pending);
   void send_once(Pending& pending);
 

@@ -189,6 +189,10 @@ std::vector<const Setting*> Catalogue::layers(const std::string& provider,
   return layers;
 }
 
+bool Catalogue::is_configured(const std::string& name) const {
+  return find_table(configuration_, "models", name) != nullptr;
+}
+
 ModelSpec Catalogue::resolve(const std::string& name) const {
   Draft draft{.spec = {.name = name}};
   ModelSpec& spec = draft.spec;

@@ -19,6 +19,8 @@ class Catalogue {
   // An unknown name, or a paid model with no price, is bad input.
   ModelSpec resolve(const std::string& name) const;
 
+  bool is_configured(const std::string& name) const;
+
   // data/models.toml
   const Setting& built_in() const { return built_in_; }
 

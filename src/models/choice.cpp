@@ -37,7 +37,8 @@ std::string ModelOpener::default_model() const {
 
 ModelSpec ModelOpener::resolve(const std::string& name) const {
   if (const auto found = opened_.find(name); found != opened_.end()) return found->second->spec();
-  if (name.starts_with("recorded/")) {
+  const bool is_configured = name.contains('/') || catalogue_.is_configured(name);
+  if (name.starts_with("recorded/") || (!choice_.recorded.empty() && !is_configured)) {
     if (choice_.recorded.empty()) throw bad_input("{} needs --recorded DIR", name);
     std::vector<std::string> known;
     for (const auto& entry : opened_) known.push_back(entry.first);

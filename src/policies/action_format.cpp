@@ -126,6 +126,12 @@ std::expected<Delegate, Rejection> read_delegate(const Json& json, const State& 
   } else if (delegate.instruction.empty()) {
     return std::unexpected(Rejection{Reason::Incomplete, "instruction"});
   }
+  const auto came_to_nothing = [&](const Step& step) {
+    return step.call && mishap(*step.call) && step.call->model == delegate.model &&
+           step.delegation()->instruction == delegate.instruction;
+  };
+  if (std::ranges::any_of(state.steps, came_to_nothing))
+    return std::unexpected(Rejection{Reason::Repeated});
   if (const auto checks = integer_at(json, "/checks"); names_usable_step(state, checks)) {
     delegate.checks = static_cast<int>(checks);
   }
@@ -146,6 +152,7 @@ std::expected<Submit, Rejection> read_submit(const Json& json, const State& stat
   if (!turn.may_submit()) return std::unexpected(Rejection{Reason::MustDelegate});
   const auto given = field(json, "final_answer");
   auto answer = extract_answer(given, state.question);
+  const bool is_marked = answer && given.contains("\\boxed");
   // The field holds nothing but the answer, so an open-ended one needs no marker.
   if (!answer && state.question.options.empty() && !given.empty()) answer = given;
   if (!answer) return std::unexpected(Rejection{Reason::Incomplete, "final_answer"});
@@ -156,6 +163,7 @@ std::expected<Submit, Rejection> read_submit(const Json& json, const State& stat
     }
   }
   Submit submit{.answer = std::move(*answer),
+                .text = is_marked ? given : "",
                 .would_overturn = field(json, "would_overturn"),
                 .cross_check = field(json, "cross_check")};
   const JsonArray& cited = array_at(json, "/evidence_steps");

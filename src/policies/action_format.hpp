@@ -15,12 +15,13 @@ namespace orrery {
 Json action_schema(const State& state, const Turn& turn, const Context& context);
 
 struct Rejection {
-  enum class Reason { NotAnAction, MustSubmit, MustDelegate, UnknownModel, Incomplete };
+  enum class Reason { NotAnAction, MustSubmit, MustDelegate, UnknownModel, Repeated, Incomplete };
   Reason reason = Reason::NotAnAction;
   std::string field;  // the one that is empty or unreadable
 };
 constexpr auto names(Rejection::Reason) {
-  return std::array{"not_an_action", "must_submit", "must_delegate", "unknown_model", "incomplete"};
+  return std::array{"not_an_action", "must_submit", "must_delegate",
+                    "unknown_model", "repeated",    "incomplete"};
 }
 
 std::expected<Action, Rejection> read_action(std::string_view reply, const State& state,

@@ -19,23 +19,25 @@ Decision ask(const Roster& roster, std::size_t first, std::size_t pool_size, std
   return decision;
 }
 
-std::vector<int> agreeing_with(const State& state, int number, std::vector<int> candidates) {
-  std::erase_if(candidates, [&](int other) {
-    return other != number &&
-           compare_answers(state.step(number).finding.answer, state.step(other).finding.answer,
-                           state.question) != Agreement::Same;
-  });
-  return candidates;
-}
-
-// The largest group of `voters` that agree, its leader first; of equal groups, the earliest.
-std::vector<int> plurality(const State& state, const std::vector<int>& voters) {
+// The largest group of usable steps that agree. Its leader comes first: the one whose very answer
+// is the most common. Ties go to the earliest.
+std::vector<int> plurality(const State& state, double tolerance) {
+  const auto voters = usable_steps(state);
+  const auto answer_of = [&](int number) -> const std::string& {
+    return state.step(number).finding.answer;
+  };
   std::vector<int> best;
+  std::ptrdiff_t best_repeats = 0;
   for (const int voter : voters) {
-    auto group = agreeing_with(state, voter, voters);
-    if (group.size() <= best.size()) continue;
-    std::iter_swap(group.begin(), std::ranges::find(group, voter));
+    std::vector group{voter};
+    std::ranges::copy_if(voters, std::back_inserter(group), [&](int other) {
+      return other != voter && compare_answers(answer_of(voter), answer_of(other), state.question,
+                                               tolerance) == Agreement::Same;
+    });
+    const auto repeats = std::ranges::count(group, answer_of(voter), answer_of);
+    if (std::pair(group.size(), repeats) <= std::pair(best.size(), best_repeats)) continue;
     best = std::move(group);
+    best_repeats = repeats;
   }
   return best;
 }
@@ -92,19 +94,19 @@ Policy failing_with_any_call(Policy policy) {
 
 }  // namespace
 
-Policy vote_policy() {
-  return failing_with_any_call([](const State& state, const Context& context) {
+Policy vote_policy(double tolerance) {
+  return failing_with_any_call([=](const State& state, const Context& context) {
     const auto experts = context.roster.experts.size();
     if (state.steps.empty()) return ask(context.roster, 0, experts, experts);
-    return submit(state, plurality(state, usable_steps(state)));
+    return submit(state, plurality(state, tolerance));
   });
 }
 
-Policy cascade_policy() {
-  return failing_with_any_call([](const State& state, const Context& context) {
+Policy cascade_policy(double tolerance) {
+  return failing_with_any_call([=](const State& state, const Context& context) {
     if (state.steps.empty()) return ask(context.roster, 0, 2, 2);
     const auto usable = usable_steps(state);
-    auto group = plurality(state, usable);
+    auto group = plurality(state, tolerance);
     if (group.size() < 2 && state.steps.size() < context.roster.experts.size()) {
       return ask(context.roster, state.steps.size(), 1, 1);
     }
@@ -113,11 +115,11 @@ Policy cascade_policy() {
   });
 }
 
-Policy self_consistency_policy(int samples, bool merge) {
+Policy self_consistency_policy(int samples, bool merge, double tolerance) {
   return failing_with_any_call([=](const State& state, const Context& context) {
     if (state.steps.empty()) return ask(context.roster, 0, 1, samples);
     if (merge) return merge_or_submit(state, context, 2);
-    return submit(state, plurality(state, usable_steps(state)));
+    return submit(state, plurality(state, tolerance));
   });
 }
 

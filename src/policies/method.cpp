@@ -52,12 +52,12 @@ Policy Method::policy(const Roster& roster) const {
       return agent_policy(max_rounds, text_tools);
     case Kind::Single:
     case Kind::Vote:
-      return vote_policy();
+      return vote_policy(tolerance);
     case Kind::Cascade:
       if (roster.experts.size() < 2) throw bad_input("cascade needs at least two experts");
-      return cascade_policy();
+      return cascade_policy(tolerance);
     case Kind::SelfConsistency:
-      return self_consistency_policy(samples, merge);
+      return self_consistency_policy(samples, merge, tolerance);
     case Kind::Debate:
       return debate_policy(agents, rounds);
   }
@@ -100,6 +100,8 @@ JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const 
     json["agents"] = agents;
     json["rounds"] = rounds;
   }
+  if (kind == Kind::Vote || kind == Kind::Cascade || (kind == Kind::SelfConsistency && !merge))
+    json["vote_tolerance"] = tolerance;
   auto& experts = json["experts"].emplace_array();
   for (const auto& expert : roster.experts) experts.push_back(describe(*expert));
   json["prompts"] =

@@ -4,6 +4,7 @@
 #include <cstddef>
 
 #include "episode/episode.hpp"
+#include "grading/grade.hpp"
 
 namespace orrery {
 
@@ -19,6 +20,7 @@ struct Method {
   bool merge = false;
   int agents = 3;
   int rounds = 2;
+  double tolerance = GradingOptions().tolerance;  // within which votes agree
 
   // The agent is the model in the orchestrator's seat. These two are also the ones that use tools.
   bool has_orchestrator() const { return kind == Kind::Orchestrator || kind == Kind::Agent; }

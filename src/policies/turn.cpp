@@ -41,6 +41,16 @@ std::string history_entry(const State& state, int number, const Prompts& prompts
        {"confidence", finding.confidence ? fmt::format("{:.2f}", *finding.confidence) : "-"}});
 }
 
+// After one failed call, or two replies that were cut off or refused.
+bool is_withdrawn(const State& state, std::string_view expert) {
+  int strikes = 0;
+  for (const auto& step : state.steps) {
+    if (step.call && step.call->model == expert && mishap(*step.call))
+      strikes += step.call->reply ? 1 : 2;
+  }
+  return strikes >= 2;
+}
+
 std::string offer(const Turn& turn, const Prompts& prompts) {
   std::vector<std::string> lines;
   for (const ModelSpec* spec : turn.offered) {
@@ -73,11 +83,8 @@ std::string directive(const State& state, const Turn& turn, const Prompts& promp
 Turn plan_turn(const State& state, const Context& context, int max_steps) {
   Turn turn{.tools = first_tools(state.question, context.tools.toolbox(), tools_shown)};
   for (const auto& expert : context.roster.experts) {
-    const auto failed_here = [&](const Step& step) {
-      return step.call && !step.call->reply && step.call->model == expert->spec().name;
-    };
     if (is_blind(*expert) && !state.question.images.empty()) continue;
-    if (std::ranges::none_of(state.steps, failed_here)) turn.offered.push_back(&expert->spec());
+    if (!is_withdrawn(state, expert->spec().name)) turn.offered.push_back(&expert->spec());
   }
   if (state.next_turn() >= max_steps || turn.offered.empty()) {
     turn.kind = Turn::Kind::Forced;

@@ -11,7 +11,7 @@ std::vector<Run> runs_beginning(Store& store, std::string_view prefix, std::int6
   store.read([&](Database& database) {
     database.execute(
         "SELECT id, command, title, settings, salt, version, created_at FROM runs"
-        " WHERE id BETWEEN ?1 AND ?1 || 'g' ORDER BY rowid DESC LIMIT ?2",
+        " WHERE id BETWEEN ?1 AND ?1 || 'g' ORDER BY rank DESC LIMIT ?2",
         {prefix, limit}, [&](Row row) {
           runs.push_back({row.text(0), row.text(1), row.text(2), parse_json(row.text(3)).value(),
                           row.text(4), row.text(5), row.text(6)});
@@ -20,24 +20,35 @@ std::vector<Run> runs_beginning(Store& store, std::string_view prefix, std::int6
   return runs;
 }
 
+std::string fingerprint(const std::string& command, const Json& settings) {
+  return sha256(command + dump_json(settings));
+}
+
 }  // namespace
 
+std::string latest_salt(Store& store, const std::string& command, const Json& settings) {
+  std::string salt;
+  store.read([&](Database& database) {
+    database.execute("SELECT salt FROM runs WHERE fingerprint = ? ORDER BY rank",
+                     {fingerprint(command, settings)}, [&](Row row) { salt = row.text(0); });
+  });
+  return salt;
+}
+
+std::string run_id(const std::string& command, const Json& settings, const std::string& salt) {
+  return sha256(fingerprint(command, settings) + salt).substr(0, 12);
+}
+
 Run open_run(Store& store, const std::string& command, const std::string& title,
-             const Json& settings, const std::optional<std::string>& salt) {
-  const auto settings_text = dump_json(settings);
-  const auto fingerprint = sha256(command + settings_text);
-  std::string id;
+             const Json& settings, const std::string& salt) {
+  const auto id = run_id(command, settings, salt);
   store.write([&](Database& database) {
-    std::string chosen = salt.value_or("");
-    if (!salt) {
-      database.execute("SELECT salt FROM runs WHERE fingerprint = ? ORDER BY rowid", {fingerprint},
-                       [&](Row row) { chosen = row.text(0); });
-    }
-    id = sha256(fingerprint + chosen).substr(0, 12);
     database.execute(
-        "INSERT OR IGNORE INTO runs (id, fingerprint, salt, command, title, version, settings)"
-        " VALUES (?, ?, ?, ?, ?, ?, ?)",
-        {id, fingerprint, chosen, command, title, ORRERY_VERSION, settings_text});
+        "INSERT INTO runs (id, fingerprint, salt, command, title, version, settings)"
+        " VALUES (?, ?, ?, ?, ?, ?, ?)"
+        " ON CONFLICT (id) DO UPDATE SET rank = (SELECT max(rank) + 1 FROM runs)",
+        {id, fingerprint(command, settings), salt, command, title, ORRERY_VERSION,
+         dump_json(settings)});
   });
   return find_run(store, id);
 }

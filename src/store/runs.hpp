@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,9 +23,13 @@ struct Run {
   std::string created_at;
 };
 
-// Finds or begins the run with this command, settings and salt. With no salt it is the latest one.
+// Of the newest run with this command and these settings; empty if there is none.
+std::string latest_salt(Store& store, const std::string& command, const Json& settings);
+std::string run_id(const std::string& command, const Json& settings, const std::string& salt);
+
+// Finds or begins the run, and makes it the newest.
 Run open_run(Store& store, const std::string& command, const std::string& title,
-             const Json& settings, const std::optional<std::string>& salt);
+             const Json& settings, const std::string& salt);
 
 // The newest `limit`, or with -1 all, newest first.
 std::vector<Run> list_runs(Store& store, std::int64_t limit);

@@ -50,7 +50,7 @@ def test_a_call_that_has_just_failed_gets_a_hint(team):
 def test_files_go_in_and_what_is_made_comes_out(team):
     data = team.shell.write("lab/data.csv", "t,v\n1,42.5\n")
     read = call_tool("read_file", {"path": "data.csv"})
-    write = call_tool("write_file", {"path": "note.txt", "content": "done"})
+    write = call_tool("write_file", {"path": "note.txt", "text": "done"})
     team.replies["lead"] = by_turn(read, write, submit())
     for out in ("first", "replayed"):
         team.ask("--file", data, "--out", out)

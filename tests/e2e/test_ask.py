@@ -101,6 +101,32 @@ def test_a_cross_check_takes_another_model(team, second, checked):
     assert team.ask().json["cross_checked"] is checked
 
 
+@pytest.mark.parametrize(
+    ("first", "second", "answer"),
+    [
+        ("2.33 eV", "2.33 eV", "9.9 eV"),
+        ("I could not read the axis of the figure", "2.33 eV", "2.33 eV"),
+    ],
+)
+def test_only_agreement_on_the_answer_is_a_cross_check(team, first, second, answer):
+    team.replies |= {"alpha": finding(first), "beta": finding(second)}
+    team.replies["lead"] = by_turn(delegate(), delegate("beta"), *[submit(answer)] * 2)
+    assert team.ask().json["cross_checked"] is False
+
+
+def test_two_different_names_are_a_conflict(team):
+    team.replies |= {"alpha": finding("anatase"), "*": finding("rutile")}
+    team.replies["lead"] = by_turn(delegate(), delegate("beta"), *[submit("rutile")] * 2)
+    assert team.ask().json["cross_check"] == "steps 2 and 3 agree"
+
+
+def test_an_expert_that_was_cut_off_is_not_asked_the_same_again(team):
+    team.configure(experts=["alpha"])
+    team.replies |= {"alpha": Answer(finish="truncated"), "lead": delegate()}
+    assert team.ask(status=1).json["ending"] == "truncated"
+    assert len({seen.text for seen in team.seen("alpha")}) == len(team.seen("alpha")) == 2
+
+
 def test_a_cross_check_is_not_taken_on_the_orchestrators_word(team):
     team.replies["lead"] = by_turn(delegate(), submit(cross_check="Two experts agree."))
     assert team.ask().json["cross_checked"] is False

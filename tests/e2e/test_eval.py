@@ -104,6 +104,32 @@ def test_a_vote_counts_equal_quantities_together(team):
     assert team.eval(method="vote").json["correct"] == 1
 
 
+@pytest.mark.parametrize("tolerance", [0, 0.05])
+def test_a_vote_submits_the_most_common_value(team, tolerance):
+    team.dataset(1, options=[], answer="1915")
+    team.replies |= {"alpha": boxed("1905"), "*": boxed("1915")}
+    team.eval("--tolerance", tolerance, method="vote")
+    assert episodes(team)[0]["answer"] == "1915"
+
+
+def test_a_vote_reads_past_closing_remarks(team):
+    team.dataset(1, options=[], answer="2.33", unit="eV")
+    team.replies["alpha"] = "Answer: 9 eV"
+    team.replies["beta"] = "The photon carries 2.33 eV. This is green light."
+    team.replies["gamma"] = "We find E = 2.33 eV. That is visible."
+    assert team.eval(method="vote").json["correct"] == 1
+
+
+@pytest.mark.parametrize("method", ["single", "orchestrator"])
+@pytest.mark.parametrize("between", [" ", "\n"])
+def test_every_labelled_part_of_an_answer_counts(team, method, between):
+    team.dataset(2, options=[], answer=lambda i: ["(a) 12 J (b) 30 K", "(a) 99 J (b) 30 K"][i])
+    parts = rf"(a) $\boxed{{12\text{{ J}}}}${between}(b) $\boxed{{30\text{{ K}}}}$"
+    team.replies |= {"alpha": parts, "lead": by_turn(delegate(), submit(final_answer=parts))}
+    team.eval(*ALPHA, method=method)
+    assert [episode["outcome"] for episode in episodes(team)] == ["correct", "wrong"]
+
+
 def test_a_vote_with_a_failed_expert_is_retried_and_not_counted(team):
     team.dataset(1)
     team.replies |= {"*": boxed("B"), "gamma": DOWN}
@@ -200,6 +226,14 @@ def test_a_judge_that_gives_no_verdict_marks_nothing_wrong(team, reply, outcome)
     team.dataset(1, options=[], answer=PROSE_GOLD)
     team.replies |= {"alpha": boxed(PROSE), "judge": reply}
     assert team.eval(*ALPHA, "--judge", "judge", status=None).json["outcomes"][outcome] == 1
+
+
+def test_equal_answers_in_a_profile_are_judged_once(team):
+    team.dataset(1, options=[], answer=PROSE_GOLD)
+    team.replies |= {"*": boxed(PROSE), "judge": '{"correct": true}'}
+    result = team.shell.run("profile", "data.jsonl", "--judge", "judge", "--json").json
+    assert result["judge_cost_usd"] == pytest.approx(CALL_USD)
+    assert result["cost_per_question_usd"] == pytest.approx(3 * CALL_USD)
 
 
 def test_grade_marks_the_judges_verdicts(team):

@@ -251,6 +251,30 @@ def test_two_processes_share_a_store_and_pay_once(team, second_method):
     assert all(result["cost_usd"] == pytest.approx(team.billed_usd) for result in results)
 
 
+def test_two_processes_on_tight_budgets_do_not_wait_for_each_other(team):
+    team.configure(**dict.fromkeys(("alpha", "beta", "gamma", "judge"), DEAR))
+    team.dataset(16)
+    team.replies |= {"*": r"\boxed{A}", "alpha": r"\boxed{C}", "gamma": r"\boxed{D}"}
+    team.delay = 0.05
+    command = ("eval", "data.jsonl", "--method", "cascade", "--budget", 0.13)
+    pools = (("alpha", "beta", "gamma"), ("gamma", "judge", "alpha"))
+    processes = [team.shell.start(*command, *(f"--expert={e}" for e in pool)) for pool in pools]
+    for process in processes:
+        team.shell.finish(process)
+    assert len(team.seen()) == 16 * 4
+
+
+def test_repeating_a_fresh_command_finishes_its_run(team):
+    team.configure(alpha=DEAR)
+    team.dataset(4)
+    team.replies["alpha"] = FULL
+    team.eval(*ALPHA, "--fresh", "--budget", 0.07, status=3)
+    team.eval(*ALPHA, "--fresh", "--budget", 0.13)
+    assert len(team.seen()) == 4
+    team.eval(*ALPHA, "--fresh")
+    assert len(team.seen()) == 8
+
+
 def test_a_store_that_cannot_grow_is_reported_before_any_call(team):
     def limit_files():
         resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))

@@ -8,7 +8,7 @@ import math
 import random
 
 import pytest
-from mocks import Answer, Tokens
+from mocks import Answer, Error, Tokens
 from PIL import Image
 from team import CALL_USD, by_turn, delegate, number_of, submit
 
@@ -61,6 +61,9 @@ def test_the_gate_keeps_what_some_expert_solves(team, solved):
     run = profile(team)["run"]
     result = team.eval("--gate", run, method="vote").json
     assert result["questions"] == len(set().union(*solved.values())) < QUESTIONS
+    assert result["gated_by"]["dropped"] == QUESTIONS - result["questions"]
+    team.dataset(QUESTIONS, question="Another question with the same id")
+    assert "none of these questions" in team.eval("--gate", run, status=2).err
 
 
 def test_an_exported_profile_replays_with_no_model(team, solved):
@@ -133,6 +136,18 @@ def test_regrading_is_free_and_keeps_the_original(team):
     assert (strict["correct"], strict["cost_usd"]) == (0, original["cost_usd"])
     assert team.shell.run("runs", "show", original["run"], "--json").json["correct"] == 1
     assert len(team.seen()) == 1
+
+
+def test_regrading_a_failed_run_spares_a_finished_one(team):
+    team.dataset(2)
+    team.replies["alpha"] = Error(400, "no")
+    failed = team.eval("--expert", "alpha", status=3).json["run"]
+    team.replies["alpha"] = "Answer: B"
+    team.eval("--expert", "alpha", "--tolerance", 0.01)
+    team.shell.run("runs", "regrade", failed, "--tolerance", 0.01)
+    assert team.shell.run("runs", "show", "last", "--json").json["correct"] == 2
+    team.eval("--expert", "alpha")
+    assert team.shell.run("runs", "show", "last", "--json").json["run"] == failed
 
 
 def test_a_run_records_its_settings_prompts_and_data(team, solved):

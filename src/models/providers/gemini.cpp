@@ -150,7 +150,7 @@ std::optional<Usage> decode_usage(const Json& usage) {
   const auto count = [&](std::string_view pointer) {
     return json_at(usage, pointer).is_null() ? 0 : tokens_at(usage, pointer);
   };
-  const auto prompt = tokens_at(usage, "/promptTokenCount");
+  const auto prompt = count("/promptTokenCount");
   const auto answer = count("/candidatesTokenCount");
   const auto thoughts = count("/thoughtsTokenCount");
   if (!prompt || !answer || !thoughts) return std::nullopt;
