@@ -6,4 +6,5 @@ target_link_libraries(orrery PRIVATE orrery::evaluation orrery::tools CLI11::CLI
 use_precompiled_headers(orrery)
 add_dependencies(orrery orrery-catalogue)
 # The parser runs once, and is half of this folder's build time when optimised.
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_OPTIONS -O1)
+set_source_files_properties(command_line.cpp
+  PROPERTIES COMPILE_OPTIONS -O1 SKIP_PRECOMPILE_HEADERS ON)
