@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 BIN = Path(os.environ.get("ORRERY_BIN", Path(__file__).parents[1] / "build/release/bin"))
+WORKER = str(BIN / "orrery-toolkits")
 TRIVIAL = ["evaluate_expression", {"expression": "1 + 1"}]
 FIRST = ["photon_convert", {"energy": "2.5 eV"}]
 PYTHON = ["add", {"a": 1, "b": 2}]
@@ -30,7 +31,7 @@ def children_cpu() -> float:
 
 
 def run(command: list[str], lines: str = "") -> tuple[str, float, float]:
-    """The output, the seconds, and the CPU seconds of the processes that it waited for."""
+    """The output, the seconds, and the CPU seconds, which leave out sandboxed workers."""
     start, cpu = time.perf_counter(), children_cpu()
     done = subprocess.run(command, input=lines, stdout=subprocess.PIPE, text=True, check=True)
     return done.stdout, time.perf_counter() - start, children_cpu() - cpu
@@ -56,7 +57,8 @@ def first_results(kit: str) -> None:
     show("Search, first", [report["first_search_seconds"] for report, _, _ in cold], "µs")
     show("Search, later", [report["search_seconds"] for report, _, _ in cold], "µs")
     show("First result, native and cold", [r["tasks"][0]["seconds"][0] for r, _, _ in cold])
-    show("  CPU of that whole process and its workers", [cpu for _, _, cpu in cold])
+    show("  CPU of the whole calling process", [cpu for _, _, cpu in cold])
+    show("  CPU of the worker's start", [run([WORKER])[2] for _ in range(20)])
     tasks = drive(calls=[PYTHON], toolkits=[kit], tasks=20)[0]["tasks"]
     show("First result, Python with a warm host", [task["seconds"][0] for task in tasks])
 
@@ -66,13 +68,15 @@ def trivial_calls(folder: str, count: int = 20000) -> None:
         runs = [drive(calls=[TRIVIAL], repeat=count, store=store, draw=str(n)) for n in range(5)]
         seconds = [report["tasks"][0]["repeat_seconds"] / count for report, _, _ in runs]
         show(f"Trivial native call{what}", seconds, "µs")
-        show("  CPU", [cpu / count for _, _, cpu in runs], "µs")
+        show("  CPU of the caller", [cpu / count for _, _, cpu in runs], "µs")
     params = {"name": TRIVIAL[0], "arguments": TRIVIAL[1], "_meta": META}
     line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": params})
     served = [run([str(BIN / "orrery"), "mcp"], f"{line}\n" * count) for _ in range(5)]
     assert all(out.count('"isError":false') == count for out, _, _ in served)
     show("Trivial native call through orrery mcp", [s / count for _, s, _ in served], "µs")
-    show("  CPU", [cpu / count for _, _, cpu in served], "µs")
+    show("  CPU of the caller", [cpu / count for _, _, cpu in served], "µs")
+    alone = [run([WORKER], f"{line}\n" * count)[2] / count for _ in range(5)]
+    show("  CPU of the worker", alone, "µs")
 
 
 def many_tasks(kit: str) -> None:
@@ -82,7 +86,7 @@ def many_tasks(kit: str) -> None:
         ("native and Python", {"calls": [FIRST, write, PYTHON], "toolkits": [kit]}),
     ):
         _, seconds, cpu = drive(tasks=200, threads=200, **job)
-        print(f"200 tasks at once, {what}: {seconds:.2f} s, {cpu:.2f} s of CPU")
+        print(f"200 tasks at once, {what}: {seconds:.2f} s, {cpu:.2f} s of the caller's CPU")
 
 
 def main() -> None:

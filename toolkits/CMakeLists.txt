@@ -6,9 +6,10 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(orrery-toolkits ${sources})
 target_include_directories(orrery-toolkits PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(orrery-toolkits SYSTEM PRIVATE ${GEMMI_INCLUDE})
-target_link_libraries(orrery-toolkits PRIVATE orrery::tools Eigen3::Eigen SQLite3::SQLite3)
 use_precompiled_headers(orrery-toolkits)
-# A worker starts for every task, so it loads only the libraries that it calls.
+# A worker starts for every task, so it loads only the libraries that it calls. Unless stdc++ comes
+# first, the linker takes its templates from any file of ours, and with them libcurl.
+target_link_libraries(orrery-toolkits PRIVATE stdc++ orrery::tools Eigen3::Eigen SQLite3::SQLite3)
 target_link_options(orrery-toolkits PRIVATE LINKER:--as-needed)
 
 # orrery reads the tools from this file, and so need not start the worker to list them.

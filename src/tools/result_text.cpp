@@ -113,7 +113,7 @@ bool repeats(std::string_view text, const Json& value) {
 
 std::string summary(const Json& value, std::size_t max_bytes) {
   Summariser summariser{.max_bytes = max_bytes};
-  for (const std::size_t width : {200, 8, 3, 1}) {
+  for (const std::size_t width : {200, 30, 8, 3, 1}) {
     summariser.width = width;
     summariser.out.clear();
     summariser.write(value);
