@@ -115,7 +115,8 @@ struct Instance::Internals {
   // A key holds every earlier call and its result, so equal keys mean equal workspaces.
   ToolResult run_or_replay(Store& store, std::string_view name, const Json& arguments) {
     const auto arguments_text = dump_json(arguments);
-    const auto key = sha256(fmt::format("{}\n{}\n{}", history, dump_json(Json(name)), arguments_text));
+    const auto key =
+        sha256(fmt::format("{}\n{}\n{}", history, dump_json(Json(name)), arguments_text));
     const auto found = find_tool_result(store, key);
     if (const auto json = parse_json(found.value_or(""))) {
       ToolResult result = tool_result_from_json(*json);
@@ -129,6 +130,7 @@ struct Instance::Internals {
     Outcome outcome = run(name, arguments);
     const auto stored = dump_json(to_json(outcome.result));
     std::vector<Blob> blobs;
+    blobs.reserve(outcome.result.images.size() + outcome.blobs.size());
     for (const auto& image : outcome.result.images) {
       blobs.push_back({image->hash, image->media_type, image->bytes});
     }

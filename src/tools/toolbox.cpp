@@ -37,7 +37,7 @@ void assign_names(Toolbox::Contents& contents) {
     const auto plain = with_plain_characters(name);
     auto alias = plain;
     if (contents.index_by_name.contains(alias)) {
-      alias = with_plain_characters(source.name + "_" + name);
+      alias = with_plain_characters(fmt::format("{}_{}", source.name, name));
     }
     while (!claim(alias, index)) {
       alias = fmt::format("{}_{}", plain.substr(0, max_name_bytes - digest_digits - 1),

@@ -33,7 +33,7 @@ struct Exchange {
   std::string_view version;          // that has been agreed on; empty for `initialize`
   std::vector<std::string> headers;  // that HTTP adds
   Seconds timeout;
-  // If set, silence for so long on standard input is a refusal, and the server lives on.
+  // If set, silence for so long on standard output is a refusal, and the server lives on.
   std::optional<Seconds> patience;
 };
 

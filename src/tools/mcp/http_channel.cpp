@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <condition_variable>
 #include <thread>
+#include <tuple>
 
 #include "base/http.hpp"
 #include "base/text.hpp"
@@ -60,7 +61,7 @@ class HttpChannel : public Channel {
     if (session_.empty()) return;
     HttpRequest farewell = request(version_);
     farewell.method = "DELETE";
-    static_cast<void>(send_within(farewell, Seconds(2), {}));
+    std::ignore = send_within(farewell, Seconds(2), {});
   }
 
   std::expected<Json, Failure> send(const Exchange& exchange,
@@ -77,7 +78,8 @@ class HttpChannel : public Channel {
       return std::unexpected(Failure{Kind::SessionLost, "lost its session"});
     }
     if (text_at(exchange.message, "/method") == "initialize") {
-      session_ = response->header("mcp-session-id");
+      const auto session = response->header("mcp-session-id");
+      session_ = session.substr(0, session.find_first_of("\r\n"));
     }
     const Json& id = json_at(exchange.message, "/id");
     if (id.is_null() && status < 300) return Json();
@@ -96,8 +98,9 @@ class HttpChannel : public Channel {
                         .headers = {"Content-Type: application/json",
                                     "Accept: application/json, text/event-stream"},
                         .timeout_seconds = 86400};
-    for (const auto& [name, value] : secret_headers_)
-      request.headers.push_back(name + ": " + value);
+    for (const auto& [name, value] : secret_headers_) {
+      request.headers.push_back(fmt::format("{}: {}", name, value));
+    }
     if (!version.empty())
       request.headers.push_back(encoded_header("MCP-Protocol-Version", version));
     if (!session_.empty()) request.headers.push_back("MCP-Session-Id: " + session_);
