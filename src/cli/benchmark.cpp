@@ -9,12 +9,32 @@
 #include "evaluation/selection.hpp"
 
 namespace orrery {
+namespace {
+
+// Unset where there is no choice: the tasks come with no tools, or none are used.
+std::optional<Track> choose_track(const BenchmarkOptions& options, const Dataset& dataset) {
+  if (dataset.toolkits_hash.empty() && options.grading.scoring == Scoring::Authors) {
+    throw bad_input("--scoring authors is for SciAgentBench, which {} is not", options.data.name);
+  }
+  if (dataset.toolkits_hash.empty() || options.tools.no_tools ||
+      !options.method.has_orchestrator()) {
+    if (!options.track) return std::nullopt;
+    throw bad_input("--track needs SciAgentBench, and the agent or the orchestrator with tools");
+  }
+  const Track track = options.track.value_or(Track::Authors);
+  if (track == Track::Authors && !options.tools.toolkits.empty()) {
+    throw bad_input("each task has its own tools; to offer yours and ours, add --track general");
+  }
+  return track;
+}
+
+}  // namespace
 
 void BenchmarkOptions::add_to(const CommandLine& command) {
   data.add_to(command);
   common.add_expert_flags(command);
   grading.add_to(command);
-  grading.add_reasoning_flag(command);
+  grading.add_episode_flags(command);
   common.add_call_flags(command, 10);
   common.add_concurrency_flag(command);
   command.group("CALLS").add("--dry-run", dry_run,
@@ -56,6 +76,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
     throw bad_input("a profile takes at most {} experts", max_profiled_experts);
   }
   Dataset dataset = options.data.load(bench.interrupts.stops().drain);
+  const auto track = choose_track(options, dataset);
   const auto left_out = drop_unreadable_golds(dataset);
   const Json gate = options.gate.empty()
                         ? Json()
@@ -72,14 +93,19 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
 
   Grader grader = options.grading.open_grader(bench);
   grader.grades_each_expert = is_profile;
-  const Toolbox toolbox = bench.open_toolbox(method, options.tools);
+  std::optional<DeclaredTools> declared;
+  if (track == Track::Authors) {
+    declared.emplace(dataset, options.tools.sources(bench.options), bench.interrupts.stops().drain);
+  }
+  const Toolbox toolbox = declared ? Toolbox() : bench.open_toolbox(method, options.tools);
   const Roster roster = bench.open_roster(method);
   const Policy policy = method.policy(roster);
   if (std::ranges::any_of(items, [](const Item& item) { return !item.figures.empty(); })) {
     method.check_figures(roster);
   }
   JsonObject settings = method.settings(roster, bench.prompts);
-  settings["tools"] = toolbox.identity();
+  settings["tools"] = declared ? declared->identity() : toolbox.identity();
+  if (track) settings["track"] = name_of(*track);
   settings["dataset"] = describe(dataset);
   settings["gate"] = gate;
   settings["no_figures"] = options.data.no_figures;
@@ -89,7 +115,10 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
       bench.open_gateway(bench.open_run(command, options.data.name, std::move(settings)), true);
 
   const Evaluation evaluation{gateway, bench.prompts, grader, bench.options.threads()};
-  const Player player{policy, roster, [&](const Item&) { return Toolbox(toolbox); }};
+  const Player player{
+      policy, roster,
+      [&](const Item& item) { return declared ? declared->open(item) : TaskTools{toolbox}; },
+      declared && method.kind == Method::Kind::Agent};
   work_and_report(
       gateway, bench.options.json, [&] { evaluate(evaluation, items, options.epochs, player); },
       [&](const EpisodeRow& row) { return row.position < count && row.epoch < options.epochs; });

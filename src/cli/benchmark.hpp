@@ -6,6 +6,7 @@
 #include "cli/dataset_flags.hpp"
 #include "cli/grading_flags.hpp"
 #include "evaluation/report.hpp"
+#include "evaluation/task_tools.hpp"
 
 // What eval and profile share.
 namespace orrery {
@@ -16,6 +17,7 @@ struct BenchmarkOptions {
   DatasetFlags data;
   GradingFlags grading;
   ToolFlags tools;
+  std::optional<Track> track;
   std::string gate;
   int epochs = 1;
   bool dry_run = false;

@@ -12,6 +12,9 @@ void add_eval(const CommandLine& program) {
   options->add_to(command);
   options->common.add_method_flags(command, options->method);
   options->tools.add_to(command);
+  command.group("TOOLS").add_choice(
+      "--track TRACK", options->track,
+      "On SciAgentBench: each task's own tools (authors, the default), or ours (general)");
   const auto data = command.group("DATA");
   data.add("--epochs N", options->epochs, 1, 1000, "Independent attempts at each question");
   data.add("--gate RUN", options->gate, "Leave out what no expert of this profile got right");

@@ -8,10 +8,13 @@ void GradingFlags::add_to(const CommandLine& command) {
   grading.add("--judge MODEL", judge, "Grades the answers that the rules cannot settle");
 }
 
-void GradingFlags::add_reasoning_flag(const CommandLine& command) {
+void GradingFlags::add_episode_flags(const CommandLine& command) {
   command.group("GRADING").add(
       "--score-reasoning", score_reasoning,
       "The judge also scores the reasoning, where there are reference steps");
+  command.group("GRADING").add_choice(
+      "--scoring RULES", scoring,
+      "authors: SciAgentBench's own looser rules for its refined tasks (default strict)");
 }
 
 GradingOptions GradingFlags::rules() const {
@@ -20,7 +23,8 @@ GradingOptions GradingFlags::rules() const {
 
 Grader GradingFlags::open_grader(Workbench& bench) const {
   if (score_reasoning && judge.empty()) throw bad_input("--score-reasoning needs --judge MODEL");
-  return {rules(), judge.empty() ? nullptr : bench.models.open(judge), score_reasoning};
+  return {rules(), scoring.value_or(Scoring::Strict),
+          judge.empty() ? nullptr : bench.models.open(judge), score_reasoning};
 }
 
 }  // namespace orrery

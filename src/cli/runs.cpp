@@ -128,6 +128,9 @@ int regrade(RunsOptions& options) {
     throw bad_input("a regraded run keeps its draws; --fresh and --seed do not apply");
   if (!options.grading.tolerance)
     options.grading.tolerance = number_at(original.settings, "/grading/tolerance");
+  if (!options.grading.scoring) {
+    options.grading.scoring = from_name<Scoring>(text_at(original.settings, "/grading/scoring"));
+  }
   bench.options.seed = integer_at(original.settings, "/seed");
   Grader grader = options.grading.open_grader(bench);
   grader.grades_each_expert = original.command == "profile";
@@ -168,7 +171,7 @@ void add_runs(const CommandLine& program) {
 
   const auto regrading = add("regrade", "Grade a run's answers again, asking no expert", regrade);
   options->grading.add_to(regrading);
-  options->grading.add_reasoning_flag(regrading);
+  options->grading.add_episode_flags(regrading);
   options->common.add_call_flags(regrading, 10);
   options->common.add_concurrency_flag(regrading);
 }

@@ -1,10 +1,12 @@
 #include "evaluation/compare.hpp"
 
 #include <algorithm>
+#include <map>
 #include <unordered_map>
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "evaluation/tool_metrics.hpp"
 
 namespace orrery {
 namespace {
@@ -25,6 +27,41 @@ void check_same_data(const Run& base, const Run& run) {
                      base.id, run.id));
 }
 
+// `differences` are those of the questions whose first rows are `shared`.
+void add_breakdown(Report& report, const std::vector<const EpisodeRow*>& shared,
+                   const std::vector<double>& differences, const std::string& name,
+                   const GroupOf& group_of) {
+  std::map<std::string, std::vector<double>> groups;
+  for (std::size_t i = 0; i < shared.size(); ++i) {
+    groups[group_of(*shared[i])].push_back(differences[i]);
+  }
+  auto& json =
+      report.json["comparisons"].as_array().back().as_object()["by_" + name].emplace_object();
+  Table table{.header = {name, "questions", "points", "95% interval"}};
+  for (const auto& [group, own] : groups) {
+    const auto paired = paired_difference(own);
+    json[group] = JsonObject{{"questions", own.size()},
+                             {"difference", paired.mean},
+                             {"difference_interval", to_json(paired.interval)}};
+    table.rows.push_back(
+        {group.empty() ? "(none)" : group, fmt::to_string(own.size()),
+         fmt::format("{:+.1f}", 100 * paired.mean),
+         fmt::format("{:+.1f} to {:+.1f}", 100 * paired.interval.low, 100 * paired.interval.high)});
+  }
+  if (groups.size() > 1) report.tables.push_back(std::move(table));
+}
+
+// Whether `run` is `base` with tools, so that their difference is what the tools are worth.
+bool adds_tools(const Run& base, const Run& run) {
+  return text_at(base.settings, "/tools").empty() && !text_at(run.settings, "/tools").empty() &&
+         method_label(base) == method_label(run);
+}
+
+void check_same_grading(const Run& base, const Run& run) {
+  if (json_at(base.settings, "/grading") == json_at(run.settings, "/grading")) return;
+  notice(fmt::format("runs {} and {} were graded by different rules or judges", base.id, run.id));
+}
+
 }  // namespace
 
 Report compare_runs(Store& store, const std::vector<Run>& runs) {
@@ -38,7 +75,9 @@ Report compare_runs(Store& store, const std::vector<Run>& runs) {
   auto& comparisons = report.json["comparisons"].emplace_array();
   for (const auto& run : std::span(runs).subspan(1)) {
     check_same_data(base, run);
+    check_same_grading(base, run);
     const auto rows = graded_episodes(store, run);
+    std::vector<const EpisodeRow*> shared;
     std::vector<double> differences;
     std::array<double, 2> accuracy{};
     std::array<double, 2> cost{};
@@ -46,6 +85,7 @@ Report compare_runs(Store& store, const std::vector<Run>& runs) {
       const auto found = base_scores.find(score.first->question_id);
       if (found == base_scores.end()) continue;
       const QuestionScore& before = found->second;
+      shared.push_back(score.first);
       differences.push_back(score.accuracy() - before.accuracy());
       accuracy = {accuracy[0] + before.accuracy(), accuracy[1] + score.accuracy()};
       cost = {cost[0] + before.mean_cost_usd(), cost[1] + score.mean_cost_usd()};
@@ -71,15 +111,19 @@ Report compare_runs(Store& store, const std::vector<Run>& runs) {
     };
     report.tables.push_back(
         {.title = fmt::format("{} against {}, on {} shared questions", run.id, base.id, n),
-         .rows = {{base.id, line(base, 0)},
-                  {run.id, line(run, 1)},
-                  {"Difference", fmt::format("{:+.1f} points (95% interval {:+.1f} to {:+.1f})",
-                                             100 * paired.mean, 100 * paired.interval.low,
-                                             100 * paired.interval.high)},
-                  {"Sign test",
-                   fmt::format("{} better, {} worse; p = {:.2g}, {} at 5%", paired.gains,
-                               paired.losses, paired.p_value,
-                               paired.p_value < 0.05 ? "significant" : "not significant")}}});
+         .rows = {
+             {base.id, line(base, 0)},
+             {run.id, line(run, 1)},
+             {adds_tools(base, run) ? "Gain from tools" : "Difference",
+              fmt::format("{:+.1f} points (95% interval {:+.1f} to {:+.1f})", 100 * paired.mean,
+                          100 * paired.interval.low, 100 * paired.interval.high)},
+             {"Sign test",
+              fmt::format("{} better, {} worse; p = {:.2g}, {} at 5%", paired.gains, paired.losses,
+                          paired.p_value,
+                          paired.p_value < 0.05 ? "significant" : "not significant")}}});
+    if (adds_tools(base, run)) comparisons.back().as_object()["gain_from_tools"] = paired.mean;
+    add_breakdown(report, shared, differences, "discipline", &EpisodeRow::discipline);
+    if (has_levels(rows)) add_breakdown(report, shared, differences, "level", level_of);
   }
   return report;
 }

@@ -13,6 +13,23 @@ namespace {
 // So many transient failures in a row mean an outage, and each further question would wait it out.
 constexpr int failures_of_an_outage = 100;
 
+// What reports need to know of a task whatever becomes of it. It lives in the row's grading.
+void note_task(EpisodeRow& row, const Json& task) {
+  if (object_at(task, "").empty()) return;
+  Json grading = parse_json(row.grading).value();
+  grading.as_object()["task"] = task;
+  row.grading = dump_json(grading);
+}
+
+Json task_of(const Item& item, const std::string& lacking = "") {
+  JsonObject task;
+  if (item.reference_calls > 0) task["reference_calls"] = item.reference_calls;
+  if (!lacking.empty()) task["lacking"] = lacking;
+  return task;
+}
+
+Json task_of(const EpisodeRow& row) { return json_at(parse_json(row.grading).value(), "/task"); }
+
 void place(EpisodeRow& row, const EpisodeRow& planned) {
   row.position = planned.position;
   row.epoch = planned.epoch;
@@ -26,6 +43,7 @@ std::vector<EpisodeRow> plan(Gateway& gateway, std::span<const Item> items, int 
     for (int epoch = 0; epoch < epochs; ++epoch) {
       rows.push_back(
           {item.question.id, &item - items.data(), epoch, item.source, item.question.discipline});
+      note_task(rows.back(), task_of(item));
     }
   }
   plan_episodes(gateway.store(), gateway.run().id, rows);
@@ -48,8 +66,19 @@ EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const 
     row.cost = caller.cost();
     save_episode(gateway.store(), gateway.run().id, row);
   };
+  TaskTools given;
   try {
-    Instance tools = open_instance(player.tools(item), caller);
+    given = player.tools(item);
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::Stopped) throw;
+    // To play on without them would pay for a result that says nothing.
+    row.outcome = Outcome::Failed;
+    row.grading = dump_json(JsonObject{{"reason", error.what()}, {"task", task_of(item)}});
+    save_episode(gateway.store(), gateway.run().id, row);
+    return row;
+  }
+  try {
+    Instance tools = open_instance(given.toolbox, caller);
     play(state, player.policy,
          {player.roster, evaluation.prompts, caller, tools, player.repeats_failed_calls});
     row = evaluation.grader.row(state, {}, item.gold, evaluation.prompts, caller);
@@ -58,6 +87,7 @@ EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const 
     throw;
   }
   place(row, planned);
+  note_task(row, task_of(item, given.lacking));
   save();
   const Failure* failure = fatal_failure(state);
   if (!failure || failure->kind == Failure::Kind::Rejected) {
@@ -97,8 +127,11 @@ void regrade(const Evaluation& evaluation, const Run& original) {
   Store& store = gateway.store();
   auto rows = list_episodes(store, original.id);
   auto planned = rows;
-  for (auto& row : planned)
+  for (auto& row : planned) {
+    const Json task = task_of(row);
     row = {row.question_id, row.position, row.epoch, row.source, row.discipline};
+    note_task(row, task);
+  }
   plan_episodes(store, gateway.run().id, planned);
   // The run that these settings name may exist, and have finished what the original has not.
   std::set<std::pair<std::int64_t, int>> closed;
@@ -121,6 +154,7 @@ void regrade(const Evaluation& evaluation, const Run& original) {
                                            gold_from_json(json_at(episode, "/gold")),
                                            evaluation.prompts, caller);
     place(row, old);
+    note_task(row, task_of(old));
     save_episode(store, gateway.run().id, row);
     progress.add(row.outcome);
   });

@@ -3,7 +3,7 @@
 #include <span>
 
 #include "evaluation/grader.hpp"
-#include "questions/dataset.hpp"
+#include "evaluation/task_tools.hpp"
 
 namespace orrery {
 
@@ -19,7 +19,7 @@ struct Evaluation {
 struct Player {
   const Policy& policy;
   const Roster& roster;
-  std::function<Toolbox(const Item&)> tools;  // called from many threads
+  std::function<TaskTools(const Item&)> tools;  // called from many threads
   bool repeats_failed_calls = false;
 };
 

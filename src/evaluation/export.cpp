@@ -5,6 +5,7 @@
 #include "base/error.hpp"
 #include "evaluation/export_recording.hpp"
 #include "evaluation/report.hpp"
+#include "evaluation/tool_metrics.hpp"
 
 namespace orrery {
 namespace {
@@ -22,7 +23,10 @@ void write_csv(Store& store, const Run& run, const std::vector<EpisodeRow>& rows
       {"gold", "/gold/answer"},
       {"cost_usd", "/cost_usd"},
       {"judged", "/grading/judged"},
-      {"reason", "/grading/reason"}};
+      {"reason", "/grading/reason"},
+      {"level", "/level"},
+      {"tool_calls", "/grading/tool_use/calls"},
+      {"field_score", "/grading/field_score"}};
   std::vector<std::string> cells(columns.size());
   for (std::size_t i = 0; i < cells.size(); ++i) cells[i] = columns[i].first;
   write(csv_line(cells));
@@ -58,6 +62,7 @@ Json episode_json(Store& store, const Run& run, const EpisodeRow& row) {
                   {"correct", row.outcome == Outcome::Correct},
                   {"answer", row.answer},
                   {"cost_usd", row.cost.usd()}};
+  if (const auto level = level_of(row); !level.empty()) json["level"] = level;
   json["grading"] = parse_json(row.grading).value();
   Json episode = parse_json(episode_text(store, run.id, row)).value();
   for (auto& member : episode.as_object()) json[member.key()] = std::move(member.value());

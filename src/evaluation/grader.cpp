@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include "episode/model_json.hpp"
 #include "episode/record.hpp"
 #include "evaluation/judge.hpp"
+#include "evaluation/tool_metrics.hpp"
+#include "grading/lenient.hpp"
 
 namespace orrery {
 namespace {
@@ -57,6 +60,7 @@ Outcome outcome_of(Verdict::Kind kind) {
 
 Json Grader::settings(const Prompts& prompts) const {
   JsonObject json{{"tolerance", rules.tolerance}};
+  if (scoring != Scoring::Strict) json["scoring"] = name_of(scoring);
   if (judge) {
     json["judge"] = describe(*judge);
     json["scores_reasoning"] = scores_reasoning;
@@ -73,6 +77,12 @@ EpisodeRow Grader::row(const State& state, Money cost, const Gold& gold, const P
   JsonObject grading;
   const auto graded = [&](std::string_view text) {
     Verdict verdict = grade(text, state.question, gold, rules);
+    if (scoring == Scoring::Authors && !state.question.answer_shape.empty()) {
+      // The rules have found the object among the reply's others.
+      if (const auto answer = find_json_object(verdict.extracted, {})) {
+        verdict = grade_leniently(*answer, state.question, gold.answer, rules);
+      }
+    }
     if (judging && judging->settle(verdict, state.question, gold, rules.tolerance)) {
       grading["judged"] = true;
     }
@@ -84,7 +94,10 @@ EpisodeRow Grader::row(const State& state, Money cost, const Gold& gold, const P
     row.outcome = outcome_of(verdict.kind);
     if (!verdict.extracted.empty()) row.answer = verdict.extracted;
     grading["reason"] = verdict.reason;
-    if (!verdict.fields.empty()) grading["field_score"] = verdict.score();
+    if (!verdict.fields.empty()) {
+      grading["field_score"] = verdict.score();
+      grading["fields_unjudged"] = verdict.undecided_share();
+    }
     if (judging && scores_reasoning && !gold.steps.empty()) {
       const auto score = judging->score_reasoning(reasoning_of(state), state.question, gold);
       if (score) grading["reasoning_score"] = *score;
@@ -93,6 +106,12 @@ EpisodeRow Grader::row(const State& state, Money cost, const Gold& gold, const P
     grading["reason"] = state.steps.back().action.reasoning;
     if (scores_reasoning && !gold.steps.empty()) grading["reasoning_score"] = 0;
   }
+
+  if (!state.question.answer_shape.empty()) {
+    // An episode that gave no answer has no field right.
+    for (const auto* share : {"field_score", "fields_unjudged"}) grading.emplace(share, 0);
+  }
+  if (auto use = summarize_tool_use(state); !use.is_null()) grading["tool_use"] = std::move(use);
 
   JsonArray experts;
   for (const auto& step : state.steps) {

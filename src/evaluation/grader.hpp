@@ -6,9 +6,15 @@
 
 namespace orrery {
 
+// Authors: answers in a given shape are scored as SciAgentBench's runner does
+// (grading/lenient.hpp).
+enum class Scoring { Strict, Authors };
+constexpr auto names(Scoring) { return std::array{"strict", "authors"}; }
+
 // Grades ended episodes: by rules, then by the judge if there is one.
 struct Grader {
   GradingOptions rules;
+  Scoring scoring = Scoring::Strict;
   ModelPointer judge;
   bool scores_reasoning = false;
   bool grades_each_expert = false;  // for a profile

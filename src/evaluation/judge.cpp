@@ -1,7 +1,5 @@
 #include "evaluation/judge.hpp"
 
-#include <algorithm>
-
 #include "base/text.hpp"
 #include "episode/model_json.hpp"
 #include "episode/schema.hpp"
@@ -42,10 +40,8 @@ bool Judge::settle(Verdict& verdict, const Question& question, const Gold& gold,
   for (auto& field : verdict.fields) {
     if (field.kind != Kind::Undecided) continue;
     field.kind = judged(field.path + ": " + field.expected, field.path + ": " + field.found);
-    if (field.kind == Kind::Wrong) verdict.kind = Kind::Wrong;
   }
-  const auto is_correct = [](const auto& field) { return field.kind == Kind::Correct; };
-  if (std::ranges::all_of(verdict.fields, is_correct)) verdict.kind = Kind::Correct;
+  verdict.add_up_fields();
   return verdict.kind != Kind::Undecided;
 }
 

@@ -8,6 +8,7 @@
 #include "base/text.hpp"
 #include "evaluation/grader.hpp"
 #include "evaluation/profile.hpp"
+#include "evaluation/tool_metrics.hpp"
 
 namespace orrery {
 namespace {
@@ -38,9 +39,9 @@ struct Tally {
 };
 
 void add_breakdown(Report& report, const std::vector<QuestionScore>& scores,
-                   const std::string& name, std::string EpisodeRow::* field) {
+                   const std::string& name, const GroupOf& group_of) {
   std::map<std::string, Tally> groups;
-  for (const auto& score : scores) groups[score.first->*field].add(score);
+  for (const auto& score : scores) groups[group_of(*score.first)].add(score);
   auto& json = report.json["by_" + name].emplace_object();
   Table table{.header = {name, "questions", "accuracy", "95% interval", "per 1,000"}};
   for (const auto& [group, tally] : groups) {
@@ -90,13 +91,16 @@ void add_grading_notes(Report& report, Table& summary, const std::vector<Episode
   std::int64_t judged = 0;
   std::int64_t routed_around = 0;
   Money judging;
+  const std::map<std::string, std::string> labels{{"field_score", "Fields correct"},
+                                                  {"fields_unjudged", "Fields unjudged"},
+                                                  {"reasoning_score", "Reasoning score"}};
   std::map<std::string, std::pair<double, std::int64_t>> means;
   for (const auto& row : rows) {
     const Json grading = parse_json(row.grading).value();
     judged += flag_at(grading, "/judged") ? 1 : 0;
     routed_around += row.outcome == Outcome::Failed ? 0 : integer_at(grading, "/failed_calls");
     judging += judge_cost(grading);
-    for (const std::string name : {"reasoning_score", "field_score"}) {
+    for (const auto& [name, label] : labels) {
       if (const auto score = number_at(grading, '/' + name)) {
         means[name].first += *score;
         ++means[name].second;
@@ -116,8 +120,8 @@ void add_grading_notes(Report& report, Table& summary, const std::vector<Episode
   for (const auto& [name, total] : means) {
     const double mean = total.first / static_cast<double>(total.second);
     report.json[name] = mean;
-    summary.rows.push_back({name == "field_score" ? "Fields correct" : "Reasoning score",
-                            fmt::format("{} over {} episodes", percent(mean), total.second)});
+    summary.rows.push_back(
+        {labels.at(name), fmt::format("{} over {} episodes", percent(mean), total.second)});
   }
 }
 
@@ -180,6 +184,15 @@ Report report_run(const Run& run, const std::vector<EpisodeRow>& rows) {
                                                   all.questions)},
                          {"Cost", fmt::format("{}, or {} per 1,000 questions", cost,
                                               per_thousand(all.mean_cost()))}}};
+  if (const auto track = text_at(run.settings, "/track"); !track.empty()) {
+    report.json["track"] = track;
+    summary.rows.push_back(
+        {"Track", fmt::format("{} tools", track == "authors" ? "the authors'" : track)});
+  }
+  const bool is_strict = text_at(run.settings, "/grading/scoring").empty();
+  report.json["scoring"] = name_of(is_strict ? Scoring::Strict : Scoring::Authors);
+  if (!is_strict)
+    summary.rows.push_back({"Scoring", "the authors' looser rules, with 80% of fields to pass"});
   add_outcomes(report, summary, rows);
   if (!left_out.empty()) {
     summary.rows.push_back(
@@ -201,6 +214,8 @@ Report report_run(const Run& run, const std::vector<EpisodeRow>& rows) {
   }
   add_breakdown(report, scores, "source", &EpisodeRow::source);
   add_breakdown(report, scores, "discipline", &EpisodeRow::discipline);
+  if (has_levels(rows)) add_breakdown(report, scores, "level", level_of);
+  add_tool_metrics(report, rows);
   return report;
 }
 

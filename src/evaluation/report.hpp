@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,9 @@ struct QuestionScore {
   double mean_cost_usd() const { return cost.usd() / episodes; }
 };
 std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows);
+
+// Names the group that a row's question is in, such as its discipline.
+using GroupOf = std::function<std::string(const EpisodeRow&)>;
 
 // Whether the run was over a dataset. If not, require_golds throws bad input.
 bool has_golds(const Run& run);

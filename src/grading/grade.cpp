@@ -10,6 +10,7 @@
 #include "grading/marks.hpp"
 #include "grading/open_answer.hpp"
 #include "grading/structure.hpp"
+#include "questions/latex.hpp"
 #include "units/scan.hpp"
 
 namespace orrery {
@@ -124,12 +125,27 @@ std::optional<Found> find_answer(std::string_view reply, const Part& expected,
   return lines ? Found{lines->text, *lines} : found;
 }
 
+double share_of(const Verdict& verdict, Verdict::Kind kind) {
+  if (verdict.fields.empty()) return verdict.kind == kind ? 1 : 0;
+  return static_cast<double>(std::ranges::count(verdict.fields, kind, &Verdict::Field::kind)) /
+         static_cast<double>(verdict.fields.size());
+}
+
 }  // namespace
 
-double Verdict::score() const {
-  if (fields.empty()) return correct() ? 1 : 0;
-  return static_cast<double>(std::ranges::count(fields, Kind::Correct, &Field::kind)) /
-         static_cast<double>(fields.size());
+double Verdict::score() const { return share_of(*this, Kind::Correct); }
+
+double Verdict::undecided_share() const { return share_of(*this, Kind::Undecided); }
+
+void Verdict::add_up_fields() {
+  const auto right = std::ranges::count(fields, Kind::Correct, &Field::kind);
+  const auto open = std::ranges::count(fields, Kind::Undecided, &Field::kind);
+  const auto passes = [&](auto count) {
+    return double(count) / double(fields.size()) >= pass_mark;
+  };
+  kind = passes(right + open) ? Kind::Undecided : Kind::Wrong;
+  if (passes(right)) kind = Kind::Correct;
+  reason = fmt::format("{} of {} parts are right", right, fields.size());
 }
 
 JsonObject to_json(const Verdict& verdict) {
@@ -160,6 +176,10 @@ Verdict grade(std::string_view reply, const Question& question, const Gold& gold
     return {.kind = Verdict::Kind::Undecided, .reason = std::move(*problem)};
   }
   if (is_choice(question, gold)) return grade_choice(reply, question, gold);
+  if (has_lost_backslashes(reply) && gold.answer.is_string() &&
+      !has_lost_backslashes(gold.answer.get_string())) {
+    return grade(mended_latex(reply), question, gold, options);
+  }
 
   const auto expected = expected_parts(gold);
   const Context context(question, options);

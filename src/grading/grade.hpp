@@ -32,11 +32,15 @@ struct Verdict {
   Kind kind = Kind::NoAnswer;
   std::string extracted;      // the answer that was read from the reply
   std::string reason;         // one short phrase
-  std::vector<Field> fields;  // for structures only; the whole is correct when all of them are
+  std::vector<Field> fields;  // for structures only
+  double pass_mark = 1;       // the share of them that makes the whole correct
 
   bool correct() const { return kind == Kind::Correct; }
   // The share of the fields that are correct; without fields, 1 or 0.
   double score() const;
+  double undecided_share() const;
+  // Sets `kind` and `reason` by the fields. It is Undecided while a judge could still tip it.
+  void add_up_fields();
 };
 constexpr auto names(Verdict::Kind) {
   return std::array{"correct", "wrong", "no_answer", "undecided"};

@@ -78,11 +78,38 @@ bool all_correct(const Fields& fields) {
   return std::ranges::all_of(fields, [](const auto& field) { return field.kind == Kind::Correct; });
 }
 
+bool is_container(const Part& part) {
+  return !part.parts.empty() && (part.text.starts_with('{') || part.text.starts_with('['));
+}
+
+bool is_chinese_prose(const Part& part) {
+  // In UTF-8, these bytes start the characters from U+4000 to U+9FFF.
+  const auto starts_han = [](unsigned char c) { return c >= 0xE4 && c <= 0xE9; };
+  return std::ranges::count_if(part.text, starts_han) > 1 && !is_container(part) &&
+         !(part.parts.empty() && is_quantity(part.text));
+}
+
+// The rules cannot read Chinese. Taken apart at its commas, a passage would be called wrong for
+// other words, and right in spite of a "not". So it is the same text, or a matter for a judge.
+std::optional<Comparison> compare_passages(const Part& found, const Part& expected,
+                                           const Context& context) {
+  const bool is_unread = is_chinese_prose(found) && !is_container(expected);
+  if (!is_chinese_prose(expected) && !is_unread) return std::nullopt;
+  auto comparison = is_chinese_prose(expected)
+                        ? compare_texts(found.text, expected.text)
+                        : compare_values(found.text, expected.text, {}, context);
+  if (comparison.agreement == Agreement::Same) return comparison;
+  return Comparison{Agreement::Unknown, "the texts differ, but may mean the same"};
+}
+
 class Walk {
  public:
   Walk(std::optional<AnswerKind> kind, const Context& context) : kind_(kind), context_(context) {}
 
   Fields compare(const Part& found, const Part& expected, const std::string& path) const {
+    if (const auto passage = compare_passages(found, expected, context_)) {
+      return {{path, kind_of(passage->agreement), expected.text, found.text}};
+    }
     if (expected.parts.empty()) return {leaf(found, expected, path)};
     const bool by_name = expected.shape == Shape::Record && Keys(expected).has_any_of(found);
     if (by_name) return by_names(found, expected, path);
@@ -218,21 +245,17 @@ std::optional<Part> find_keyed_lines(std::string_view reply, const Part& expecte
 Verdict compare(const Part& found, const Part& expected, std::optional<AnswerKind> kind,
                 const Context& context) {
   if (kind == AnswerKind::Structure) kind.reset();
-  if (expected.parts.empty()) {
-    auto comparison = compare_values(found.text, expected.text, kind, context);
-    return {.kind = kind_of(comparison.agreement), .reason = std::move(comparison.reason)};
+  auto whole = compare_passages(found, expected, context);
+  if (!whole && expected.parts.empty()) {
+    whole = compare_values(found.text, expected.text, kind, context);
   }
+  if (whole) return {.kind = kind_of(whole->agreement), .reason = std::move(whole->reason)};
   // The unit that the text asks for is that of one sub-question at most.
   auto shared = context;
   if (expected.shape == Shape::Record && context.unit_is_inferred) shared.unit.clear();
-  auto fields = Walk(kind, shared).compare(found, expected, "");
-  const auto count = [&](Kind one) {
-    return std::ranges::count(fields, one, &Verdict::Field::kind);
-  };
-  auto whole = count(Kind::Undecided) > 0 ? Kind::Undecided : Kind::Correct;
-  if (count(Kind::Wrong) + count(Kind::NoAnswer) > 0) whole = Kind::Wrong;
-  auto reason = fmt::format("{} of {} parts are right", count(Kind::Correct), fields.size());
-  return {.kind = whole, .reason = std::move(reason), .fields = std::move(fields)};
+  Verdict verdict{.fields = Walk(kind, shared).compare(found, expected, "")};
+  verdict.add_up_fields();
+  return verdict;
 }
 
 }  // namespace orrery::grading

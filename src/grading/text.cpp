@@ -86,6 +86,7 @@ bool is_equal(std::string_view a, std::string_view b) {
 
 std::optional<bool> as_truth(std::string_view text) {
   text = undecorated(text);
+  if (text == "是" || text == "否") return text == "是";
   const bool yes = take_phrase(text, "yes|true");
   if (!yes && !take_phrase(text, "no|false")) return std::nullopt;
   // "No reaction" and "yes or no" are no truth values.

@@ -16,6 +16,7 @@
 #include "questions/datasets/column_check.hpp"
 #include "questions/datasets/dataset_figures.hpp"
 #include "questions/datasets/decimal_commas.hpp"
+#include "questions/datasets/sciagentbench.hpp"
 
 namespace orrery {
 namespace {
@@ -66,6 +67,7 @@ std::string hash_of(const std::vector<Item>& items) {
     digest.add(canonical_gold(item.gold));
     digest.add(item.gold.kind ? name_of(*item.gold.kind) : "");
     digest.add_all(item.gold.steps);
+    if (item.reference_calls > 0) digest.add(fmt::to_string(item.reference_calls));
     digests.push_back(digest.finish());
   }
   std::ranges::sort(digests);
@@ -184,7 +186,10 @@ Question Item::with_figures() const {
 
 Dataset load_dataset(const std::string& name, const DatasetOptions& options,
                      const std::stop_token& stop) {
-  return Loader(name, options, stop).load();
+  auto benchmark = load_sciagentbench(name, options, stop);
+  if (!benchmark) return Loader(name, options, stop).load();
+  benchmark->hash = hash_of(benchmark->items);
+  return std::move(*benchmark);
 }
 
 }  // namespace orrery

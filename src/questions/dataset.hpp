@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <map>
 #include <optional>
 #include <stop_token>
@@ -15,12 +16,22 @@ namespace orrery {
 
 inline constexpr std::size_t max_questions = 1'000'000;
 
+// A Python function that a task comes with.
+struct DeclaredTool {
+  Path file;
+  std::string name;
+  std::string description;
+  JsonObject parameters;  // a schema for each name
+};
+
 struct Item {
   Question question;  // without its images
   Gold gold;
   std::string source;  // the benchmark that it comes from; may be empty
   std::string place;   // "test.jsonl, line 12"
   std::vector<Figure> figures;
+  std::vector<DeclaredTool> tools;
+  std::int64_t reference_calls = 0;  // to tools, in the reference solution; 0 if there is none
 
   // Thread-safe.
   Question with_figures() const;
@@ -46,6 +57,7 @@ struct Dataset {
   std::vector<Item> items;  // in the file's order, at least one, with unique ids
   // Of the items and their figures: the same in any file format and in any order of rows.
   std::string hash;
+  std::string toolkits_hash;  // of the code behind the items' tools, if they come with any
 };
 
 // `name` is a file, a folder, or a dataset id on the Hugging Face hub. All of it is checked,

@@ -45,6 +45,12 @@ bool can_serve_as(std::string_view given, std::string_view wanted) {
          (is_numeric(given) && is_numeric(wanted));
 }
 
+// JSON has no complex numbers, so a function annotated with float may well take "1+2j".
+bool is_complex_number(std::string_view text) {
+  return text.size() > 1 && text.contains('j') &&
+         text.find_first_not_of("0123456789.+-e()j") == std::string_view::npos;
+}
+
 class Binder {
  public:
   Binder(const Tool& tool, const CallContext& context) : tool_(tool), context_(context) {}
@@ -147,7 +153,8 @@ class Binder {
     }
     if (const auto mended = coerced(value, slot, origin)) return *mended;
     const bool only_numbers = slot.schema.allows("integer") && !slot.schema.allows("array");
-    if (!slot.strict && !(text && only_numbers)) return checked(value, slot, origin);
+    const bool misplaced_text = text && only_numbers && !is_complex_number(*text);
+    if (!slot.strict && !misplaced_text) return checked(value, slot, origin);
     throw bad_input("{} cannot be {}: {}{}", slot.path, summary(value, 200), wanted(slot),
                     where_to_get(slot.type));
   }

@@ -67,6 +67,11 @@ void ask_for_tools(Source& source, const Limits& limits, const std::stop_token& 
   };
   auto client = source.client({.workspace = scratch, .stop = stop});
   auto listing = client.list(limits.time);
+  if (!listing && source.kind == Source::Kind::Python &&
+      listing.error().kind == mcp::Failure::Kind::Refused) {
+    source.refusal = clip_middle(listing.error().message, max_result_bytes);
+    return;
+  }
   if (!listing) {
     throw bad_input("the {} {} gave no tools: it {}",
                     source.kind == Source::Kind::Server ? "MCP server" : "toolkit", source.name,

@@ -26,12 +26,14 @@ struct Source {
   mcp::Revision revision = mcp::Revision::Stateless;
   JsonArray listing;
   std::string identity;  // changes with its code and data
+  std::string refusal;   // why a Python file lists nothing: what its import raised
 
   mcp::Client client(const Placement& placement) const;
 };
 
 // In the order in which they claim names: the user's functions, ours, then others' servers. Only
-// the user's toolkits and servers are started to learn their tools; one that fails is bad input.
+// the user's toolkits and servers are started to learn their tools; one that fails is bad input,
+// unless it has a refusal.
 std::vector<Source> open_sources(const ToolConfiguration& configuration, bool built_in,
                                  const std::stop_token& stop);
 

@@ -64,10 +64,17 @@ Toolbox::Toolbox(const ToolSources& sources, const std::stop_token& stop) {
   identity.add(dump_json(sources.configuration.value));
   for (std::size_t index = 0; index < contents->sources.size(); ++index) {
     const Source& source = contents->sources[index];
+    if (!source.refusal.empty()) {
+      if (!sources.on_broken) {
+        throw bad_input("the toolkit {} gave no tools: it {}", source.name, source.refusal);
+      }
+      sources.on_broken(source.name, source.refusal);
+    }
     identity.add(fmt::format("\n{}\n{}", source.name, source.identity));
     for (const auto& entry : source.listing) {
       if (text_at(entry, "/name").empty()) continue;
       contents->tools.push_back(from_listing(entry));
+      if (sources.describe) sources.describe(contents->tools.back());
       contents->origins.push_back({index, &entry});
     }
   }

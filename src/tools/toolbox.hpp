@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <stop_token>
 #include <string>
@@ -27,6 +28,10 @@ struct ToolSources {
   Setting configuration{.value = JsonObject()};
   Path configuration_folder;  // that its paths are relative to
   bool local_only = false;    // refuses a server on another machine, and grants of the network
+  // If set, it may reword each tool. Arguments are still checked against the tool's own schema.
+  std::function<void(Tool&)> describe;
+  // If set, a Python file that fails on import is no error. This is told its stem, and why.
+  std::function<void(const std::string& name, const std::string& why)> on_broken;
 };
 
 // The tools of a run or of one task. Cheap to copy, and thread-safe.

@@ -84,7 +84,9 @@ Row read_row(const Record& record, const Layout& layout) {
                    .source = cell_text(value(Field::Source)),
                    .place = record.place},
           .figures = as_list(value(Field::Images))};
-  auto& [question, gold, source, place, figures] = row.item;
+  auto& question = row.item.question;
+  auto& gold = row.item.gold;
+  auto& source = row.item.source;
   if (question.text.empty()) throw bad_input("the question is empty");
 
   if (source.empty()) source = layout.name();
