@@ -1,5 +1,7 @@
 #include "evaluation/tool_metrics.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 

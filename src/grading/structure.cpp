@@ -122,7 +122,10 @@ class Walk {
     }
     if (found.parts.size() != expected.parts.size()) {
       // A list written out in a string may also be said in other words.
-      const bool wordy = found.parts.empty() || expected.shape == Shape::List;
+      const bool number_for_object =
+          expected.shape == Shape::Record && is_container(expected) && is_quantity(found.text);
+      const bool wordy =
+          (found.parts.empty() && !number_for_object) || expected.shape == Shape::List;
       return all_as(wordy ? Kind::Undecided : Kind::Wrong, found.text, expected, path);
     }
     Fields fields;

@@ -101,7 +101,7 @@ Source toolkit_source(const PythonSource& toolkit, const Limits& limits,
   const auto host = std::make_shared<const PythonHost>(toolkit);
   Source source = python_source(host, toolkit.file.stem());
   ask_for_tools(source, limits, stop);
-  if (source.listing.empty() && toolkit.functions.empty()) {
+  if (source.listing.empty() && source.refusal.empty() && toolkit.functions.empty()) {
     throw bad_input("{} defines no public function", toolkit.file.string());
   }
   for (const auto& file : host->files()) source.identity += sha256(read_file(file, max_file_bytes));

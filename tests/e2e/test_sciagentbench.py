@@ -225,6 +225,7 @@ OTHER_WORDS = "因为 x 为 2 m，k 为 10 N/m，所以平衡是稳定的"
         ([6.6e-34, 2e-6], [1.6e-19, -2e-6], "wrong", "correct"),
         (["Co"], ["CO"], "wrong", "correct"),
         ([0.5], [0.54], "wrong", "correct"),
+        ({"a": 1, "b": 2}, 1, "wrong", "wrong"),
         ([100], [106], "wrong", "wrong"),
         (["1.3 T", True], ["1300 mT", "是"], "correct", "correct"),
         ([1, 2, 3, 4, 5], [1, 2, 3, 4, 9], "wrong", "correct"),
