@@ -32,10 +32,9 @@ function(orrery_library name)
 endfunction()
 
 # A folder includes only folders listed before it.
-foreach(folder base confine units questions parquet grading store models tools episode policies evaluation cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/src/${folder}/CMakeLists.txt)
-    add_subdirectory(src/${folder})
-  endif()
+foreach(folder base confine units questions parquet grading store models tools episode policies
+    evaluation cli)
+  add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(toolkits)
 

@@ -2,7 +2,7 @@
 
     python bench/baselines.py FOLDER
 
-FOLDER has train and test splits, and `reference_choice` in its responses. Experts are ranked on train.
+FOLDER has both splits, and `reference_choice` in its responses. Experts are ranked on train.
 """
 
 import gzip

@@ -24,9 +24,18 @@ from pathlib import Path
 from mock_server import EXPERTS, ORCHESTRATOR
 
 HERE = Path(__file__).resolve().parent
-WORDS = (
-    "lattice photon enthalpy torque isotope gradient catalyst spectrum viscosity orbital".split()
-)
+WORDS = [
+    "lattice",
+    "photon",
+    "enthalpy",
+    "torque",
+    "isotope",
+    "gradient",
+    "catalyst",
+    "spectrum",
+    "viscosity",
+    "orbital",
+]
 Program = Callable[[Path, str, int], Sequence[str | Path]]
 
 

@@ -10,6 +10,9 @@ target_link_libraries(orrery_precompiled PRIVATE Boost::json fmt::fmt)
 target_precompile_headers(orrery_precompiled PRIVATE ${common_headers})
 
 function(use_precompiled_headers target)
+  if(CMAKE_DISABLE_PRECOMPILE_HEADERS)
+    return()
+  endif()
   # Programs would otherwise get -fPIE, and the headers were compiled with -fPIC.
   target_compile_options(${target} PRIVATE -fPIC)
   target_precompile_headers(${target} REUSE_FROM orrery_precompiled)

@@ -1,6 +1,5 @@
 #include <simdutf.h>
 
-#include <algorithm>
 #include <array>
 
 #include "base/http.hpp"
@@ -11,12 +10,13 @@ namespace {
 // Four characters stand for three bytes: whole groups are encoded in place, a cut one aside.
 std::size_t read_base64(std::string_view bytes, std::size_t offset, char* out,
                         std::size_t capacity) {
-  bytes.remove_prefix(offset / 4 * 3);
-  if (offset % 4 == 0 && capacity >= 4) {
-    return simdutf::binary_to_base64(bytes.data(), std::min(bytes.size(), capacity / 4 * 3), out);
-  }
+  const auto encode = [&](std::size_t groups, char* into) {
+    const auto some = bytes.substr(offset / 4 * 3, groups * 3);
+    return simdutf::binary_to_base64(some.data(), some.size(), into);
+  };
+  if (offset % 4 == 0 && capacity >= 4) return encode(capacity / 4, out);
   std::array<char, 4> group{};
-  simdutf::binary_to_base64(bytes.data(), std::min<std::size_t>(bytes.size(), 3), group.data());
+  encode(1, group.data());
   return std::string_view(group.data(), group.size()).copy(out, capacity, offset % 4);
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "episode/model_json.hpp"
@@ -39,12 +40,12 @@ std::vector<const Tool*> found_by(const CallTool& search, const Toolbox& toolbox
 
 // The same call has failed, and no call since has succeeded and so might have mended the cause.
 const Step* earlier_failure(const State& state, const CallTool& call) {
-  for (auto step = state.steps.rbegin(); step != state.steps.rend(); ++step) {
-    if (!step->result) continue;
-    if (step->usable()) break;
-    if (step->result->is_error && step->source() == call.tool &&
-        step->tool_call()->arguments == call.arguments) {
-      return &*step;
+  for (const auto& step : state.steps | std::views::reverse) {
+    if (!step.result) continue;
+    if (step.usable()) break;
+    if (step.result->is_error && step.source() == call.tool &&
+        step.tool_call()->arguments == call.arguments) {
+      return &step;
     }
   }
   return nullptr;

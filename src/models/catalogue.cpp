@@ -184,7 +184,7 @@ std::vector<const Setting*> Catalogue::layers(const std::string& provider,
   std::vector<const Setting*> layers{built_in_.find("defaults")};
   for (const Setting* file : {&built_in_, &configuration_}) {
     layers.push_back(find_table(*file, "providers", provider));
-    layers.push_back(find_table(*file, "models", provider + '/' + model));
+    layers.push_back(find_table(*file, "models", fmt::format("{}/{}", provider, model)));
   }
   return layers;
 }

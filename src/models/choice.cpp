@@ -41,6 +41,7 @@ ModelSpec ModelOpener::resolve(const std::string& name) const {
   if (name.starts_with("recorded/") || (!choice_.recorded.empty() && !is_configured)) {
     if (choice_.recorded.empty()) throw bad_input("{} needs --recorded DIR", name);
     std::vector<std::string> known;
+    known.reserve(opened_.size());
     for (const auto& entry : opened_) known.push_back(entry.first);
     throw bad_input("{} has no {}; it has {}", choice_.recorded.string(), name,
                     fmt::join(known, ", "));

@@ -33,7 +33,11 @@ Request conversation(const State& state, const Context& context, bool text_tools
   const auto tools = first_tools(state.question, toolbox, tools_shown);
   Request request;
   auto& messages = request.messages;
-  if (!tools.empty()) messages.push_back({Role::System, {{prompts.render("agent.rules")}}});
+  if (!tools.empty()) {
+    messages.push_back(
+        {Role::System,
+         {{prompts.render("agent.rules")}, {prompts.render("tools.argument_guide")}}});
+  }
   if (!tools.empty() && text_tools) {
     messages.back().parts.push_back({prompts.render("agent.text_calls")});
     messages.back().parts.push_back({list_tools(tools, prompts)});

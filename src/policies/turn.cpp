@@ -103,6 +103,7 @@ Request orchestrator_request(const State& state, const Turn& turn, const Context
   Message system{Role::System, {{prompts.render("orchestrator.rules")}}};
   if (!turn.tools.empty()) {
     system.parts.push_back({prompts.render("orchestrator.tool_rules")});
+    system.parts.push_back({prompts.render("tools.argument_guide")});
   }
   system.parts.back().ends_stable_prefix = true;
   Message user{Role::User, question_parts(state.question, true, prompts)};

@@ -1,5 +1,7 @@
 #include "tools/service.hpp"
 
+#include "base/embedded.hpp"
+#include "base/setting.hpp"
 #include "tools/listing.hpp"
 #include "tools/mcp/protocol.hpp"
 
@@ -35,7 +37,8 @@ mcp::Service tool_service(Instance& instance) {
     if (!instance.toolbox().find(name)) return std::unexpected(instance.toolbox().unknown(name));
     return to_mcp(instance.call(name, arguments));
   };
-  return {std::string(argument_guide), list, call};
+  const Setting prompts = parse_toml(embedded_files().at("prompts/tools.toml"), "tools.toml");
+  return {prompts.find("argument_guide")->text(), list, call};
 }
 
 }  // namespace orrery

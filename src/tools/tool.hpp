@@ -38,12 +38,6 @@ struct Tool {
 // With `name`, `discipline`, `stage`, `description`, `inputs`, `outputs` and `schema`.
 Json to_json(const Tool& tool);
 
-// What a model should be told once about calling any tool.
-inline constexpr std::string_view argument_guide =
-    "A number with a unit may be given as text in any unit, such as \"2.5 eV\". Results are named, "
-    "such as $r1.energy: to pass one on, give its name as text (\"$r1.energy\", or "
-    "\"$r2.rows[0]\" for a part) in place of the value, instead of copying it.";
-
 // A file of a workspace. The store keeps its bytes under the hash.
 struct WorkspaceFile {
   std::string path;  // relative, and never outside the workspace

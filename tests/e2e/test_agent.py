@@ -40,6 +40,24 @@ def test_a_tool_that_was_not_shown_can_be_searched_for(team):
     assert "- molar_mass:" not in team.seen()[0].text and "- molar_mass:" in team.seen()[1].text
 
 
+def test_a_result_is_passed_on_by_reference(team):
+    photon = call_tool("photon_convert", {"wavelength": "532 nm"})
+    back = call_tool("photon_convert", {"energy": "$r1.energy"})
+    team.replies["lead"] = by_turn(photon, back, submit())
+    assert team.ask().json["steps"][1]["result"]["value"]["wavelength"] == pytest.approx(532)
+    assert "to pass one on" in team.seen()[0].system
+
+
+@pytest.mark.parametrize("sees", [True, False])
+def test_a_tools_picture_goes_back_to_the_model(team, sees):
+    team.configure(lead=f"vision = {json.dumps(sees)}")
+    plot = "import matplotlib.pyplot as plt\nplt.plot([1, 2])"
+    team.replies["lead"] = by_turn(call_tool("execute_code", {"code": plot}), submit())
+    team.ask()
+    assert len(team.seen()[1].images) == sees
+    assert ("not shown" in team.seen()[1].text) is not sees
+
+
 def test_a_call_that_has_just_failed_gets_a_hint(team):
     bad = call_tool("molar_mass", {"formula": "Xx2"})
     team.replies["lead"] = by_turn(bad, bad, delegate(), submit())
