@@ -38,6 +38,11 @@ std::optional<Json> find_json_object(std::string_view text,
       const auto candidate = text.substr(0, object_length(text));
       if (auto json = parse_loose_json(candidate)) {
         length = candidate.size();
+        // A tool's arguments are not prose: in code, \ne is a new line that begins with e.
+        if (json->as_object().contains("arguments")) {
+          if (const auto exact = parse_json(candidate))
+            json->at("arguments") = exact->at("arguments");
+        }
         const auto has = [&](std::string_view name) { return json->as_object().contains(name); };
         if (keys.size() == 0 || std::ranges::any_of(keys, has)) last = std::move(*json);
       } else {

@@ -38,6 +38,30 @@ std::vector<const Tool*> found_by(const CallTool& search, const Toolbox& toolbox
   return toolbox.search(text_at(search.arguments, "/query"), tools_a_search);
 }
 
+// "list of number". What has no short form stays JSON Schema.
+std::string kind_of(const Json& schema) {
+  const JsonArray& types = array_at(schema, "/type");
+  const auto type = as_text(types.empty() ? json_at(schema, "/type") : types.front());
+  const auto has = [&](std::string_view pointer) { return !json_at(schema, pointer).is_null(); };
+  if (has("/enum")) return "one of " + dump_json(json_at(schema, "/enum"));
+  if (type == "array" && has("/items")) return "list of " + kind_of(json_at(schema, "/items"));
+  return type.empty() || has("/properties") || has("/prefixItems") ? dump_json(schema) : type;
+}
+
+// Half the tokens of the schema, which small models also tend to copy in place of values.
+std::string arguments_of(const Tool& tool) {
+  std::string text;
+  for (const auto& [name, schema] : object_at(tool.schema, "/properties")) {
+    const bool required = std::ranges::contains(array_at(tool.schema, "/required"), Json(name));
+    const Json& usual = json_at(schema, "/default");
+    text +=
+        fmt::format("\n  {} ({}{}{}) {}", std::string_view(name), kind_of(schema),
+                    required ? "" : ", optional", usual.is_null() ? "" : ": " + dump_json(usual),
+                    collapse_space(text_at(schema, "/description")));
+  }
+  return text;
+}
+
 // The same call has failed, and no call since has succeeded and so might have mended the cause.
 const Step* earlier_failure(const State& state, const CallTool& call) {
   for (const auto& step : state.steps | std::views::reverse) {
@@ -81,7 +105,7 @@ std::string list_tools(const std::vector<const Tool*>& tools, const Prompts& pro
   for (const Tool* tool : tools) {
     entries += prompts.render("tools.entry", {{"name", tool->name},
                                               {"description", collapse_space(tool->description)},
-                                              {"schema", dump_json(tool->schema)}});
+                                              {"arguments", arguments_of(*tool)}});
     entries += '\n';
   }
   return prompts.render("tools.list", {{"tools", trim(entries)}});

@@ -18,7 +18,7 @@ std::vector<const Tool*> first_tools(const Question& question, const Toolbox& to
 std::vector<const Tool*> with_found_tools(std::vector<const Tool*> shown, const State& state,
                                           const Toolbox& toolbox);
 
-// For a prompt: each tool with the schema of its arguments.
+// For a prompt: each tool with its arguments.
 std::string list_tools(const std::vector<const Tool*>& tools, const Prompts& prompts);
 
 // Says which files the workspace starts with, if any.

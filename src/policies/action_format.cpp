@@ -61,6 +61,19 @@ Json final_answer_grammar(const SchemaWriter& write, const Question& question) {
   return SchemaWriter::one_of({boxes.begin(), boxes.end()});
 }
 
+// Names and plain types only: a tool's own schema may hold what no grammar can.
+Json arguments_grammar(const Tool& tool) {
+  JsonObject properties;
+  for (const auto& [name, schema] : object_at(tool.schema, "/properties")) {
+    const Json& type = json_at(schema, "/type");
+    properties[name] = type.is_null() ? JsonObject() : JsonObject{{"type", type}};
+  }
+  return JsonObject{{"type", "object"},
+                    {"properties", std::move(properties)},
+                    {"required", array_at(tool.schema, "/required")},
+                    {"additionalProperties", false}};
+}
+
 Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& turn,
                     const Toolbox& toolbox) {
   const auto action = [&](std::string_view name, const JsonObject& own) {
@@ -84,12 +97,10 @@ Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& t
     allowed.push_back(action("delegate_task", delegate_fields(write, models, any_of(checks))));
   }
   if (turn.may_call_tool()) {
-    std::vector<std::string_view> tools;
-    for (const Tool* tool : with_found_tools(turn.tools, state, toolbox))
-      tools.emplace_back(tool->name);
-    const JsonObject anything{{"type", "object"}, {"additionalProperties", true}};
-    allowed.push_back(
-        action("call_tool", {{"tool", SchemaWriter::one_of(tools)}, {"arguments", anything}}));
+    for (const Tool* tool : with_found_tools(turn.tools, state, toolbox)) {
+      allowed.push_back(action("call_tool", {{"tool", SchemaWriter::one_of({tool->name})},
+                                             {"arguments", arguments_grammar(*tool)}}));
+    }
   }
   if (turn.may_submit()) {
     JsonObject steps{{"type", "array"}, {"minItems", 1}, {"maxItems", usable.size()}};

@@ -39,6 +39,11 @@ TEST(ModelJson, ACarefulWritersLineMayBeginWithU) {
   EXPECT_EQ(read_field(R"({"x": "\\alpha = 1\nu = 2 \u00c5"})"), "\\alpha = 1\nu = 2 Å");
 }
 
+TEST(ModelJson, CodeInArgumentsKeepsItsLineBreaks) {
+  const auto json = find_json_object(R"({"arguments": {"code": "h = 1\ne = 2\nu = 3"}})", {});
+  EXPECT_EQ(text_at(json.value(), "/arguments/code"), "h = 1\ne = 2\nu = 3");
+}
+
 TEST(ModelJson, TheLastObjectWithTheKeyWins) {
   EXPECT_EQ(read_field(R"({"x": "draft"} {"broken {"x": "final"} {"y": 1})"), "final");
 }
