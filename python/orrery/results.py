@@ -70,6 +70,8 @@ def simplify(value: Any) -> Any:
         entries = value.tocoo()
         return {"shape": value.shape, "indices": entries.coords, "values": entries.data}
     if is_a(value, "pandas", "DataFrame"):
+        if not (value.index.is_unique and value.columns.is_unique):
+            return value.to_dict("split")
         numbered = is_a(value.index, "pandas", "RangeIndex")
         return value.to_dict("list" if numbered else "dict")
     if is_a(value, "pandas", "Series"):
@@ -122,7 +124,11 @@ def reported_failure(value: Any) -> str:
     metadata = value["metadata"] if isinstance(value.get("metadata"), dict) else {}
     error = metadata.get("error") or value.get("error")
     has_status = "error" in (value.get("status"), metadata.get("status"))
-    has_nothing = value.get("result", 0) is None or value.keys() == {"error"}
+    has_nothing = (
+        value.get("result", 0) is None
+        or value.get("success") is False
+        or all(item is None for key, item in value.items() if key != "error")
+    )
     # A number is an uncertainty.
     if not has_status and not (has_nothing and error and not isinstance(error, float | int)):
         return ""

@@ -101,6 +101,8 @@ def type_of(hint: Any) -> Type | None:
     """The scientific type that an annotation declares, also on the elements of a list."""
     if declared := extras(getattr(hint, "__value__", hint), Type):
         return typing.cast(Type, declared[0])
+    if get_origin(hint) in (typing.Required, typing.NotRequired):
+        return type_of(get_args(hint)[0])
     kind, arguments = split(hint)
     if kind not in (*UNIONS, *LISTS):
         return None
@@ -109,9 +111,39 @@ def type_of(hint: Any) -> Type | None:
     return Type(f"{only.name}[]", only.unit) if only and only.name and kind in LISTS else only
 
 
-def ports(hints: dict[str, Any]) -> list[Json]:
+def units_within(hint: Any, depth: int = 0) -> set[str]:
+    """The unit, perhaps empty, of every Type anywhere in an annotation."""
+    hint = getattr(hint, "__value__", hint)
+    parts = (*get_args(hint), *fields_of(get_origin(hint) or hint).values())
+    inner = (units_within(part, depth + 1) for part in parts if depth <= DEEPEST)
+    return {declared.unit for declared in extras(hint, Type)}.union(*inner)
+
+
+def unusable_type(tool: str, port: str) -> ToolError:
+    return ToolError(
+        f"declares a Type that cannot be honoured, within `{port}` of {tool}. A Type goes on a "
+        "parameter, on a number or list that is returned, or on a field of a returned record"
+    )
+
+
+def ports(tool: str, hints: dict[str, Any]) -> list[Json]:
     declared = {name: type_of(hint) for name, hint in hints.items()}
+    for name, t in declared.items():
+        if units_within(hints[name]) - ({t.unit} if t else set()):
+            raise unusable_type(tool, name)
     return [{"name": name, "type": t.name, "unit": t.unit} for name, t in declared.items() if t]
+
+
+def output_ports(tool: str, returned: Any) -> list[Json]:
+    kind, arguments = split(returned)
+    choices = [choice for choice in arguments if choice is not types.NoneType]
+    if kind in UNIONS and len(choices) == 1:
+        kind = split(choices[0])[0]
+    fields = fields_of(kind)
+    # Their members become the outputs, so there is no `result` to bear the Type.
+    if (fields or kind in MAPPINGS) and type_of(returned):
+        raise unusable_type(tool, "result")
+    return ports(tool, fields or {"result": returned})
 
 
 def describe_parameter(parameter: inspect.Parameter, hint: Any, note: str) -> Json:
@@ -133,8 +165,8 @@ def declare(name: str, function: Callable[..., Any]) -> Json:
     parameters = {p.name: p for p in every if p.kind not in (p.VAR_POSITIONAL, p.VAR_KEYWORD)}
     hints = hints_of(function)
     description, notes = read_docstring(inspect.getdoc(function) or "", parameters)
-    returned = hints.pop("return", None)
-    outputs = ports({"result": returned}) or ports(fields_of(split(returned)[0]))
+    outputs = output_ports(name, hints.pop("return", None))
+    inputs = ports(name, hints)
     schema = {
         "type": "object",
         "properties": {
@@ -144,7 +176,7 @@ def declare(name: str, function: Callable[..., Any]) -> Json:
         "required": [key for key, p in parameters.items() if p.default is p.empty],
         "additionalProperties": any(p.kind is p.VAR_KEYWORD for p in every),
     }
-    declared = getattr(function, "_orrery", {}) | {"inputs": ports(hints), "outputs": outputs}
+    declared = getattr(function, "_orrery", {}) | {"inputs": inputs, "outputs": outputs}
     return {
         "name": name,
         "description": description,
@@ -169,6 +201,13 @@ def with_complex_numbers(value: Any) -> Any:
     return to_python(value, complex) if isinstance(value, dict) else value
 
 
+def with_floats(value: Any) -> Any:
+    """JSON writes 1.0 as 1, and an array of integers truncates what is stored in it."""
+    if isinstance(value, list):
+        return [with_floats(item) for item in value]
+    return float(value) if type(value) is int else value
+
+
 def to_python(value: Any, hint: Any) -> Any:
     """The value as the annotated type, where JSON has no such type."""
     kind, arguments = split(hint)
@@ -185,7 +224,8 @@ def to_python(value: Any, hint: Any) -> Any:
         return kind(**members) if fields else members
     if isinstance(value, list):
         if kind is np.ndarray:
-            return np.array(with_complex_numbers(value))
+            real = np.dtype[np.float64] in arguments
+            return np.array(with_complex_numbers(with_floats(value) if real else value))
         if kind is tuple and len(arguments) == len(value) and ... not in arguments:
             return tuple(map(to_python, value, arguments))
         element = arguments[0] if kind in LISTS and arguments else Any
@@ -199,7 +239,10 @@ def to_python(value: Any, hint: Any) -> Any:
 def bind_arguments(function: Callable[..., Any], arguments: Json) -> tuple[list[Any], Json]:
     signature = inspect.signature(function)
     hints = hints_of(function)
-    named = {name: to_python(value, hints.get(name)) for name, value in arguments.items()}
+    named = {}
+    for name, value in arguments.items():
+        has_unit = (type_of(hints.get(name)) or Type()).unit
+        named[name] = to_python(with_floats(value) if has_unit else value, hints.get(name))
     positional = [
         named.pop(p.name, p.default)
         for p in signature.parameters.values()

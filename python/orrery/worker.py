@@ -101,7 +101,10 @@ class Worker:
         if method == "tools/call":
             return self.call(params)
         if method == "tools/list":
-            return {"tools": self.task.get("declared") or self.toolkit.listing()}
+            try:
+                return {"tools": self.task.get("declared") or self.toolkit.listing()}
+            except ToolError as error:
+                raise Refusal(INTERNAL_ERROR, str(error)) from None
         raise Refusal(METHOD_NOT_FOUND, f"there is no method {method!r}")
 
     def reply(self, request: Json) -> Json:

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/interrupts.hpp"
 #include "cli/tool_session.hpp"
 #include "tools/service.hpp"
 
@@ -6,8 +7,21 @@ namespace orrery {
 namespace {
 
 int serve(ToolSession& session) {
-  Instance instance = session.open_instance();
-  mcp::serve_standard_streams(mcp::Server(tool_service(instance)));
+  auto inputs = session.files.read();
+  session.options.read_configuration();
+  // Clients end a server with SIGTERM, and its files are still to be saved.
+  const Interrupts interrupts(Interrupts::PaidCalls::Abandon);
+  const auto [drain, stop] = interrupts.stops();
+  Instance instance(Toolbox(session.tools.sources(session.options), stop),
+                    {.seed = static_cast<std::uint32_t>(session.options.seed.value_or(0)),
+                     .files = std::move(inputs),
+                     .stop = stop});
+  try {
+    mcp::serve_standard_streams(mcp::Server(tool_service(instance)), stop);
+  } catch (const Error&) {
+    session.files.save(instance);
+    throw;
+  }
   session.files.save(instance);
   return 0;
 }

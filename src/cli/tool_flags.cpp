@@ -9,6 +9,17 @@ namespace {
 
 constexpr std::size_t max_input_bytes = std::size_t{256} << 20;
 
+// SQLite keeps recent commits in a log beside the database, which a copy would lack.
+void refuse_unmerged_log(const Path& path) {
+  std::error_code absent;
+  const Path log = canonical(path, absent).concat("-wal");
+  if (absent || file_size(log, absent) == 0 || absent) return;
+  throw bad_input(
+      "{} may lack rows that are still in {}; close the program that has it open, or give a copy "
+      "made with SQLite's .backup",
+      path.string(), log.string());
+}
+
 }  // namespace
 
 void ToolFlags::add_to(const CommandLine& command) {
@@ -41,6 +52,7 @@ std::vector<InputFile> FileFlags::read() const {
     if (std::ranges::contains(inputs, name, &InputFile::path)) {
       throw bad_input("two files are named {}, and a workspace can hold only one", name);
     }
+    refuse_unmerged_log(path);
     inputs.push_back({name, read_file(path, max_input_bytes)});
   }
   std::error_code error;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
+#include <map>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -35,20 +36,35 @@ struct Origin {
   std::string_view unit;
 };
 
-// Numbers fit by dimension, which conversion checks. A general value may serve as a specific one,
-// just as if the model had typed it.
+Temperature temperature_of(std::string_view name) {
+  const auto* type = find_type(name);
+  return type ? type->temperature : Temperature::Reading;
+}
+
+// Numbers fit by dimension, which conversion checks, but a difference of temperatures is no
+// reading. A general value may serve as a specific one, just as if the model had typed it.
 bool can_serve_as(std::string_view given, std::string_view wanted) {
   if (given.empty() || wanted.empty()) return true;
   given = given.substr(0, given.find('['));
   wanted = wanted.substr(0, wanted.find('['));
-  return is_subtype(given, wanted) || is_subtype(wanted, given) ||
-         (is_numeric(given) && is_numeric(wanted));
+  if (is_subtype(given, wanted) || is_subtype(wanted, given)) return true;
+  return is_numeric(given) && is_numeric(wanted) && temperature_of(given) == temperature_of(wanted);
 }
 
 // JSON has no complex numbers, so a function annotated with float may well take "1+2j".
 bool is_complex_number(std::string_view text) {
   return text.size() > 1 && text.contains('j') &&
          text.find_first_not_of("0123456789.+-e()j") == std::string_view::npos;
+}
+
+// A key such as "units" would be passed over, and the number taken in the wrong unit. A tool's
+// result may say more about a quantity, once it has named the unit.
+std::string_view unit_of_quantity(const Json& quantity, const Slot& slot, Origin origin) {
+  const auto unit = text_at(quantity, "/unit");
+  const std::size_t understood = json_at(quantity, "/unit").is_string() ? 2 : 1;
+  if (quantity.get_object().size() == understood || (origin.referred && !unit.empty())) return unit;
+  throw bad_input(R"({} cannot be {}: a quantity has only a "value" and a "unit", which is text)",
+                  slot.path, summary(quantity, 200));
 }
 
 class Binder {
@@ -82,6 +98,30 @@ class Binder {
     problems.resize(std::min(problems.size(), max_problems));
     if (!problems.empty()) throw bad_input("{}", fmt::join(problems, "\n"));
     return bound;
+  }
+
+  // An input that the next one gives the unit of, as `from` does in convert_units, must not relabel
+  // a result that has a unit already.
+  void check_stated_units(const JsonObject& bound) const {
+    for (std::size_t next = 1; next < tool_.inputs.size(); ++next) {
+      const Port& port = tool_.inputs[next - 1];
+      const Port& label = tool_.inputs[next];
+      const auto found = referents_.find(port.name);
+      if (port.type != "number" || !port.unit.empty() || label.type != "unit") continue;
+      if (found == referents_.end() || !bound.contains(label.name)) continue;
+      const auto& [value, type, unit] = found->second;
+      const auto stated = as_text(bound.at(label.name));
+      const auto one = convert_strictly(1, unit, stated, temperature_of(type));
+      if (!unit.empty() && std::abs(one.value_or(0) - 1) > 1e-12) {
+        throw bad_input("{} is in {}, but {} says {}", port.name, unit, label.name,
+                        clip(stated, 80));
+      }
+      const auto* difference = bound.if_contains("difference");
+      if (temperature_of(type) == Temperature::Difference && (!difference || *difference != true) &&
+          std::ranges::contains(tool_.inputs, "difference", &Port::name)) {
+        throw bad_input("{} is a {}: set difference to true", port.name, type);
+      }
+    }
   }
 
  private:
@@ -152,8 +192,10 @@ class Binder {
       if (!quantity) return checked(value, slot, origin);
     }
     if (const auto mended = coerced(value, slot, origin)) return *mended;
-    const bool only_numbers = slot.schema.allows("integer") && !slot.schema.allows("array");
-    const bool misplaced_text = text && only_numbers && !is_complex_number(*text);
+    // To Python, "no" is true.
+    const bool only_scalars = (slot.schema.allows("integer") || slot.schema.allows("boolean")) &&
+                              !slot.schema.allows("array");
+    const bool misplaced_text = text && only_scalars && !is_complex_number(*text);
     if (!slot.strict && !misplaced_text) return checked(value, slot, origin);
     throw bad_input("{} cannot be {}: {}{}", slot.path, summary(value, 200), wanted(slot),
                     where_to_get(slot.type));
@@ -166,6 +208,7 @@ class Binder {
       throw bad_input("{}: {} is of type {}, not {}{}", slot.path, reference, found->type,
                       slot.type, where_to_get(slot.type));
     }
+    referents_[slot.path] = *found;
     return bind(*found->value, slot, {true, found->unit});
   }
 
@@ -177,14 +220,17 @@ class Binder {
         if (!parsed->is_null() && schema.allows_kind_of(*parsed))
           return bind(*parsed, slot, origin);
       }
+      if ((*text == "True" || *text == "False") && schema.allows("boolean")) {
+        return Json(*text == "True");
+      }
       if (!slot.unit.empty() && schema.allows("integer")) {
-        const auto number = convert_strictly(*text, slot.unit, temperature(slot));
+        const auto number = convert_strictly(*text, slot.unit, temperature_of(slot.type));
         return bind(converted(number, slot), slot, {.referred = true});
       }
     }
     if (const auto* object = value.if_object()) {
       if (const auto* number = object->if_contains("value"); number && !slot.unit.empty()) {
-        return bind(*number, slot, {origin.referred, text_at(value, "/unit")});
+        return bind(*number, slot, {origin.referred, unit_of_quantity(value, slot, origin)});
       }
     }
     if (const auto& result = json_at(value, "/result"); origin.referred && !result.is_null()) {
@@ -199,11 +245,6 @@ class Binder {
       return bind(JsonArray(1, value), slot, origin);
     }
     return {};
-  }
-
-  static Temperature temperature(const Slot& slot) {
-    const auto* type = find_type(slot.type);
-    return type ? type->temperature : Temperature::Reading;
   }
 
   double converted(const std::expected<double, std::string>& number, const Slot& slot) const {
@@ -240,7 +281,8 @@ class Binder {
     auto number = value.to_number<double>();
     const bool converts = !origin.unit.empty() && !slot.unit.empty();
     if (converts) {
-      number = converted(convert_strictly(number, origin.unit, slot.unit, temperature(slot)), slot);
+      number = converted(
+          convert_strictly(number, origin.unit, slot.unit, temperature_of(slot.type)), slot);
     }
     if (!std::isfinite(number)) throw bad_input("{} is too large a number", slot.path);
     // Without a declared unit, a temperature may be in degrees Celsius.
@@ -259,6 +301,7 @@ class Binder {
 
   const Tool& tool_;
   const CallContext& context_;
+  std::map<std::string, Referent> referents_;  // by the path that they went to
   std::size_t values_ = 0;
   std::size_t text_bytes_ = 0;
 };
@@ -273,7 +316,10 @@ std::expected<JsonObject, std::string> bind_arguments(const Tool& tool, const Js
         fmt::format("the arguments must be a JSON object, not {}", summary(arguments, 200)));
   }
   try {
-    return Binder(tool, context).members(object_at(arguments, ""), {Schema(schema)}, {});
+    Binder binder(tool, context);
+    auto bound = binder.members(object_at(arguments, ""), {Schema(schema)}, {});
+    binder.check_stated_units(bound);
+    return bound;
   } catch (const Error& error) {
     return std::unexpected(error.what());
   }

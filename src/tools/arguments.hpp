@@ -18,8 +18,8 @@ struct CallContext {
 // mend it.
 //
 // An argument without a scientific type is refused only for a plain mistake: it is missing or
-// unknown, outside its listed choices or bounds, or text where only a number will do. Its tool
-// judges the rest, since Python's annotations and others' schemas are often narrower than the
+// unknown, outside its listed choices or bounds, or text where only a number or a flag will do. Its
+// tool judges the rest, since Python's annotations and others' schemas are often narrower than the
 // truth.
 std::expected<JsonObject, std::string> bind_arguments(const Tool& tool, const Json& schema,
                                                       const Json& arguments,

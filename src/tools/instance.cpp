@@ -31,16 +31,26 @@ std::uint32_t seed_of_call(std::uint32_t seed, std::size_t position) {
   return static_cast<std::uint32_t>(bits ^ bits >> 31);
 }
 
-// `path`, or "plot-2.png" if `path` holds something else.
-Path place_for(const Path& path, std::string_view bytes) {
+// `path`, or "plot-2.png" if what `path` holds does not suit.
+Path place_for(const Path& path, const auto& suits) {
   Path place = path;
-  for (int copy = 2; exists(symlink_status(place)); ++copy) {
-    const bool same = is_regular_file(place) && file_size(place) == bytes.size() &&
-                      read_file(place, bytes.size()) == bytes;
-    if (same) break;
+  for (int copy = 2; exists(symlink_status(place)) && !suits(place); ++copy) {
     place.replace_filename(
         fmt::format("{}-{}{}", path.stem().string(), copy, path.extension().string()));
   }
+  return place;
+}
+
+Path save_output(Path folder, const Path& path, std::string_view bytes) {
+  for (const auto& part : path.parent_path()) {
+    folder = place_for(folder / part, [](const Path& there) { return is_directory(there); });
+  }
+  create_directories(folder);
+  Path place = place_for(folder / path.filename(), [&](const Path& there) {
+    return is_regular_file(there) && file_size(there) == bytes.size() &&
+           read_file(there, bytes.size()) == bytes;
+  });
+  if (!exists(place)) write_file(place, bytes);
   return place;
 }
 
@@ -170,13 +180,18 @@ ToolResult Instance::call(std::string_view name, const Json& arguments) {
 
 std::vector<Path> Instance::save_outputs(const Path& folder) {
   std::vector<Path> saved;
+  std::string problem;
   for (const auto& path : internals_->touched) {
     const auto bytes = internals_->files.read(path);
-    if (!bytes) continue;
-    create_directories((folder / path).parent_path());
-    const Path& place = saved.emplace_back(place_for(folder / path, *bytes));
-    if (!exists(place)) write_file(place, *bytes);
+    if (!bytes || is_empty_folder(path)) continue;
+    try {
+      saved.push_back(save_output(folder, path, *bytes));
+    } catch (const std::runtime_error& error) {
+      problem = fmt::format("cannot save {}: {}", path, error.what());
+    }
   }
+  if (!problem.empty())
+    throw failed("{}; saved {} other files in {}", problem, saved.size(), folder.string());
   return saved;
 }
 

@@ -54,6 +54,7 @@ void show_files(ToolResult& result, const Blobs& blobs) {
   };
   std::size_t count = 0;
   for (const auto& file : result.files) {
+    if (is_empty_folder(file.path)) continue;
     const bool removed = file.hash.empty();
     const auto note = removed ? "" : show_picture(file, blobs.at(file.hash), result.images);
     if (++count > max_named_files) continue;

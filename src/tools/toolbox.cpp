@@ -6,6 +6,7 @@
 #include "base/text.hpp"
 #include "tools/contents.hpp"
 #include "tools/listing.hpp"
+#include "tools/types.hpp"
 #include "units/scan.hpp"
 
 namespace orrery {
@@ -40,10 +41,20 @@ void assign_names(Toolbox::Contents& contents) {
       alias = with_plain_characters(fmt::format("{}_{}", source.name, name));
     }
     while (!claim(alias, index)) {
-      alias = fmt::format("{}_{}", plain.substr(0, max_name_bytes - digest_digits - 1),
-                          sha256(name + alias).substr(0, digest_digits));
+      const auto digest = sha256(name + alias).substr(0, digest_digits);
+      alias = fmt::format("{}_{}", plain.substr(0, max_name_bytes - digest_digits - 1), digest);
     }
     contents.index_by_name.emplace(std::exchange(name, alias), index);
+  }
+}
+
+void check_units(const Tool& tool, const Source& source) {
+  for (const auto* ports : {&tool.inputs, &tool.outputs}) {
+    for (const auto& [name, type, unit] : *ports) {
+      if (suits_type(unit, type)) continue;
+      throw bad_input("{} of {} in {}: {} is not a unit of {}", name, tool.name, source.name, unit,
+                      type);
+    }
   }
 }
 
@@ -74,6 +85,7 @@ Toolbox::Toolbox(const ToolSources& sources, const std::stop_token& stop) {
     for (const auto& entry : source.listing) {
       if (text_at(entry, "/name").empty()) continue;
       contents->tools.push_back(from_listing(entry));
+      check_units(contents->tools.back(), source);
       if (sources.describe) sources.describe(contents->tools.back());
       contents->origins.push_back({index, &entry});
     }

@@ -1,5 +1,6 @@
 #include "tools/types.hpp"
 
+#include <algorithm>
 #include <limits>
 
 #include "base/embedded.hpp"
@@ -42,13 +43,23 @@ Types read_types() {
   return types;
 }
 
+bool is_per_length(std::string_view text) {
+  auto dimension = parse_unit(text).value_or(Unit()).dimension;
+  dimension[std::ranges::find(base_units, std::string_view("rad")) - base_units.begin()] = 0;
+  return dimension == parse_unit("1/m")->dimension;
+}
+
+// `a` may be a whole quantity; `b` is a unit.
 std::optional<std::string> confuses_cycles_with_angles(std::string_view a, std::string_view b) {
   const auto cycles = [](auto text) { return text.contains("Hz") || text.contains("hertz"); };
   const auto angles = [](auto text) {
     return text.contains("rad") || text.contains("rev") || text.contains("deg") ||
            text.contains("°");
   };
-  if (cycles(a) == cycles(b) || angles(a) == angles(b) || cycles(a) == angles(a)) return {};
+  if (angles(a) == angles(b)) return {};
+  if (is_per_length(b))
+    return "a wavenumber may count cycles, not angles: convert with k = 2π/λ yourself";
+  if (cycles(a) == cycles(b) || cycles(a) == angles(a)) return {};
   return "hertz count cycles, not angles: convert with ω = 2πf yourself";
 }
 
@@ -80,6 +91,11 @@ bool is_subtype(std::string_view specific, std::string_view general) {
 bool is_numeric(std::string_view name) {
   name = name.substr(0, name.find('['));
   return is_subtype(name, "number") || is_subtype(name, "vector");
+}
+
+bool suits_type(std::string_view unit, std::string_view name) {
+  const auto* type = find_type(name);
+  return !type || type->unit.empty() || unit.empty() || convert_unit(1, unit, type->unit);
 }
 
 std::expected<double, std::string> convert_strictly(double value, std::string_view from,

@@ -40,8 +40,11 @@ bool is_numeric(std::string_view name);
 // "length" for "length[]"; otherwise empty.
 std::string_view element_type(std::string_view name);
 
-// As convert_unit and quantity_in, but they refuse to take hertz for radians a second, which would
-// lose a factor of 2π.
+// False if both the unit and the type have a dimension, and the two differ.
+bool suits_type(std::string_view unit, std::string_view name);
+
+// As convert_unit and quantity_in, but they refuse to take hertz for radians a second, or cm^-1 for
+// radians a centimetre, which would lose a factor of 2π.
 std::expected<double, std::string> convert_strictly(double value, std::string_view from,
                                                     std::string_view to, Temperature temperature);
 std::expected<double, std::string> convert_strictly(std::string_view quantity, std::string_view to,

@@ -114,6 +114,23 @@ def test_molar_masses_agree_with_published_ones(tools):
         tools.error("molar_mass", formula=formula)
 
 
+def test_a_spaced_number_begins_an_adduct_or_is_refused(tools):
+    for formula in ["MgSO4 7H2O", "MgSO₄ 7 H₂O", r"MgSO_4\,7H_2O", "Mg S O4 . 7H2O"]:
+        found = tools.value("molar_mass", formula=formula)["composition"]
+        assert found == {"Mg": 1, "S": 1, "O": 11, "H": 14}, formula
+    assert tools.value("molar_mass", formula="NaBr 2H2O")["composition"]["Br"] == 1
+    for formula in ["(NH4) 2SO4", "AgCl 2NH3", "C6H1 2"]:
+        assert "subscript or begin an adduct" in tools.error("molar_mass", formula=formula)
+
+
+def test_a_database_with_rows_in_its_log_is_not_copied_without_them(shell):
+    call = ["tools", "call", "query_database", '{"database": "lab.db"}', "--file", "lab.db"]
+    with contextlib.closing(sqlite3.connect(shell.folder / "lab.db")) as database:
+        database.executescript("pragma journal_mode = wal; create table samples (x)")
+        assert "lab.db-wal" in shell.run(*call, status=2).err
+    assert "samples" in shell.run(*call).out
+
+
 def test_linear_algebra_agrees_with_numpy(tools):
     draw = np.random.default_rng(2)
     for size in (1, 3, 40):

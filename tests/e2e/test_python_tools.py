@@ -13,7 +13,7 @@ DECLARED = '''
     from dataclasses import dataclass
     from math import sqrt
     from typing import Annotated, Literal
-    import numpy as np
+    import numpy as np, numpy.typing
     from orrery import Type, tool
 
     class Phase(enum.Enum):
@@ -24,10 +24,14 @@ DECLARED = '''
         spacings: list[Annotated[float, Type("length", "nm")]]
         count: int
 
+    @dataclass
+    class Point:
+        x: float
+
     @tool(discipline="materials", stage="analysis")
     def bragg(wavelength: Annotated[float, Type("wavelength", "nm"), "Of the beam."],
               angles: list[float], order: int = 1, mode: Literal["a", "b"] | None = None,
-              scale=1, other: Undefined = None) -> Planes:
+              scale=1, other: Undefined = None) -> Planes | None:
         """Spacing of planes.
 
         Args:
@@ -48,11 +52,16 @@ DECLARED = '''
         :param float y: The second.
         """
 
-    def kinds(n: int, /, a: np.ndarray | None, p: Phase, t: tuple[int, str], d: Planes, z: complex):
+    def kinds(n: int, /, a: np.ndarray | None, p: Phase, t: tuple[int, str], d: Point, z: complex):
         return [type(value).__name__ for value in (n, a, p, t, d, z)]
 
     def _either(z: list[float | complex], raw: list, a: np.ndarray):
         return repr(z), raw, a.dtype.name
+
+    def _whole(x: Annotated[float, Type("", "m")], n: float,
+               sizes: Annotated[np.ndarray | None, Type("", "m")],
+               weights: np.typing.NDArray[np.float64], indices: np.ndarray):
+        return repr([x, n]), [array.dtype.kind for array in (sizes, weights, indices)]
 
     def _private(): ...
     def main(): ...
@@ -101,9 +110,9 @@ def test_schemas_come_from_annotations_defaults_and_docstrings(sandbox):
 
 def test_arguments_arrive_as_their_annotated_types(sandbox):
     task = sandbox.toolkit(DECLARED)
-    given = {"n": 2.0, "a": [1], "p": "gas", "t": [1, "a"], "d": {"spacings": [], "count": 0}}
+    given = {"n": 2.0, "a": [1], "p": "gas", "t": [1, "a"], "d": {"x": 0}}
     names = task.call("kinds", **given, z={"real": 1, "imag": 2})["result"]
-    assert names == ["int", "ndarray", "Phase", "tuple", "Planes", "complex"]
+    assert names == ["int", "ndarray", "Phase", "tuple", "Point", "complex"]
     assert "'z'; it takes n, a, p, t, d, z" in task.call("kinds", **given)
 
 
@@ -112,6 +121,12 @@ def test_complex_numbers_are_rebuilt_only_where_annotated(sandbox):
     task = sandbox.toolkit(DECLARED, functions=["_either"])
     result = task.call("_either", z=[1, z, "3j"], raw=[z | {"real": "x"}], a=[[1, z]])["result"]
     assert result == ["[1, 2j, 3j]", [{"real": "x", "imag": 2}], "complex128"]
+
+
+def test_whole_numbers_become_floats_where_they_have_a_unit(sandbox):
+    task = sandbox.toolkit(DECLARED, functions=["_whole"])
+    result = task.call("_whole", x=1, n=2, sizes=[1, 3], weights=[1], indices=[1])["result"]
+    assert result == ["[1.0, 2]", ["f", "f", "i"]]
 
 
 def test_named_methods_share_one_object(sandbox):
@@ -160,6 +175,8 @@ def test_failures_are_errors_with_a_short_reason(sandbox):
         "{'result': None, 'metadata': {'error': 'no such alloy'}}": "no such alloy",
         "{'result': 0, 'metadata': {'status': 'error', 'message': 'diverged'}}": "diverged",
         "{'status': 'error', 'error': 'too cold'}": "too cold",
+        "{'success': False, 'error': 'no convergence', 'steps': 9}": "no convergence",
+        "{'error': 'no root', 'value': None}": "no root",
         "(a := [], a.append(a))": "its result holds itself, or is nested over 50 deep",
     }.items():
         assert task.call("evaluate", code=code) == reason
@@ -270,6 +287,30 @@ sympy.integrate("x**2")
     outputs = {"output": "6", "value": "x**3/3", "figures": ["figure_1.png"]}
     assert task.call("execute_code", code=code) == outputs
     assert task.sh("head -c 4 figure_1.png | tail -c 3") == "PNG"
+
+
+def test_each_show_makes_a_picture(sandbox):
+    code = """
+import matplotlib; matplotlib.use("Agg")
+from matplotlib.pyplot import close, plot, show
+plot([1, 2]); show(); plot([2, 1]); show(); close()
+"""
+    figures = sandbox.task().python().call("execute_code", code=code)["figures"]
+    assert figures == ["figure_1.png", "figure_2.png"]
+
+
+def test_files_left_open_are_whole(sandbox):
+    task = sandbox.task().python()
+    code = "import gzip; f = open('a', 'w'); f.write('x'); g = gzip.open('b', 'wt'); g.write('y')"
+    task.call("execute_code", code=code + "; 1 / 0")
+    code = "import gzip; open('a').read(), gzip.open('b', 'rt').read()"
+    assert task.call("execute_code", code=code) == {"value": ["x", "y"]}
+
+
+def test_a_table_with_a_repeated_index_keeps_its_rows(sandbox):
+    code = "import pandas; pandas.DataFrame({'x': [1, 2]}, index=['a', 'a'])"
+    table = sandbox.task().python().call("execute_code", code=code)["value"]
+    assert table == {"index": ["a", "a"], "columns": ["x"], "data": [[1], [2]]}
 
 
 def test_only_files_last_between_calls(sandbox):

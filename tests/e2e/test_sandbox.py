@@ -160,7 +160,7 @@ def test_what_a_tool_leaves_leads_nowhere(sandbox, shell):
         "truncate -s 1T huge; truncate -s 900K s1 s2 s3; touch \"$(printf 'a\\377')\""
     )
     written = task.do("changes")["written"]
-    assert len([name for name in written if name != "huge"]) == 1
+    assert len([name for name in written if name not in ("huge", "tree/x/")]) == 1
     for name in ("link", "folder/file.txt", "pipe", "tree", f"../../..{outside}", str(outside)):
         assert task.do("read", name=name) is None
     task.do("remove", name="folder/file.txt")

@@ -3,11 +3,12 @@
 import base64
 import io
 import json
+import time
 
 import numpy as np
 import pytest
 from PIL import Image
-from tool_client import Session, run_job
+from tool_client import META, Session, run_job
 
 LAB = """
 import os, random, time
@@ -22,6 +23,12 @@ def warm(start: Annotated[float, Type("temperature", "K")],
 def mean(lengths: Annotated[list[float], Type("length[]", "m")],
          ) -> Annotated[float, Type("length", "m")]:
     return sum(lengths) / len(lengths)
+
+def heating() -> Annotated[float, Type("temperature_difference", "K")]:
+    return 10
+
+def switch(on: bool):
+    return on
 
 def measure():
     peaks = [{"at": 1.5}, {"at": 0.1 + 0.2}]
@@ -63,6 +70,52 @@ def test_quantities_are_converted_and_checked(lab):
     assert "lengths[1]: cannot convert" in lab.error("mean", lengths=[1, "2 s"])
     assert "undefined" in lab.error("warm", start=1e10)
     assert "must be positive" in lab.error("photon_convert", wavelength=0)
+
+
+def test_no_unit_is_dropped_or_relabelled(lab):
+    lab.value("photon_convert", wavelength=500)
+    lab.value("heating")
+    lab.value("warm", start=300, rise="$r2")
+    assert "of type temperature_difference, not" in lab.error("warm", start="$r2")
+    assert "of type temperature, not" in lab.error("warm", start=1, rise="$r3")
+    length = {"value": "$r1.wavelength", "to": "cm"}
+    assert "is in nm, but from says m" in lab.error("convert_units", **length, **{"from": "m"})
+    found = lab.value("convert_units", **length, **{"from": "nanometres"})
+    assert found["value"] == pytest.approx(5e-5)
+    rise = {"value": "$r2", "from": "K", "to": "°F"}
+    assert "set difference" in lab.error("convert_units", **rise)
+    assert lab.value("convert_units", **rise, difference=True)["value"] == pytest.approx(18)
+    assert "has only" in lab.error("photon_convert", energy={"value": 2, "units": "keV"})
+    for wavenumber in ("5 rad/cm", {"value": 5, "unit": "rad/m"}):
+        assert "2π" in lab.error("photon_convert", wavenumber=wavenumber)
+
+
+def test_text_for_a_flag_is_read_or_refused(lab):
+    assert [lab.value("switch", on=text)["result"] for text in ("False", "true")] == [False, True]
+    assert "give true or false" in lab.error("switch", on="no")
+
+
+@pytest.mark.parametrize(
+    "signature, message",
+    [
+        ("(x: dict[str, nm])", "within `x` of f"),
+        ("(x: Record)", "within `x` of f"),
+        ("() -> list[Record]", "within `result` of f"),
+        ("() -> tuple[nm, float]", "within `result` of f"),
+        ("(x: Annotated[float, Type('length', 'eV')])", "eV is not a unit of length"),
+    ],
+)
+def test_a_type_that_cannot_be_honoured_is_refused(shell, signature, message):
+    code = f"""
+from typing import Annotated, TypedDict
+from orrery import Type
+nm = Annotated[float, Type("length", "nm")]
+class Record(TypedDict):
+    size: nm
+def f{signature}: ...
+"""
+    kit = shell.write("kit.py", code)
+    assert message in shell.run("tools", "list", "--toolkit", kit, status=2).err
 
 
 def test_an_error_names_every_problem_and_its_remedy(lab):
@@ -147,6 +200,24 @@ def test_saving_outputs_replaces_no_other_file(shell):
     assert saved == {"a.txt": "mine", "a-2.txt": "new"}
 
 
+@pytest.mark.parametrize("busy", [False, True])
+def test_a_terminated_server_saves_its_files_even_past_one_in_the_way(shell, busy):
+    shell.write("out/c", "mine")
+    tools = Session(shell, "--out", "out")
+    for path in ("c/b.txt", "d.txt"):
+        tools.value("write_file", path=path, text="new")
+    if busy:
+        params = {"name": "execute_code", "arguments": {"code": "import time; time.sleep(99)"}}
+        call = {"jsonrpc": "2.0", "id": 1, "method": "tools/call"}
+        tools.tell(json.dumps(call | {"params": params | {"_meta": META}}))
+        time.sleep(0.2)
+    tools.process.terminate()
+    tools.process.wait(20)
+    shell.finish(tools.process, status=3)
+    saved = [(shell.folder / "out" / path).read_text() for path in ("c", "c-2/b.txt", "d.txt")]
+    assert saved == ["mine", "new", "new"]
+
+
 def test_tools_of_one_name_do_not_replace_each_other(shell):
     flags = []
     for number, file in enumerate(["a/kit.py", "b/kit.py", "c/kit.py"]):
@@ -208,6 +279,18 @@ def test_a_resumed_task_replays_and_gets_its_workspace_back(shell):
 
     for change in ({"draw": "other"}, {"seed": 1}, {"files": {"in.txt": "changed"}}):
         assert run_job(shell, calls[0], **job | change) != first[:1]
+
+
+def test_a_resumed_task_gets_its_empty_folders_back(shell):
+    scripts = [
+        "os.makedirs('res/deep'); os.mkdir('gone'); os.mkdir('full')",
+        "os.rmdir('gone'); open('full/x', 'w')",
+        "sorted(glob.glob('**', recursive=True))",
+    ]
+    calls = [["execute_code", {"code": f"import glob, os; {code}"}] for code in scripts]
+    run_job(shell, *calls[:2], store="store")
+    found = run_job(shell, *calls, store="store")[2]["value"]["value"]
+    assert found == ["full", "full/x", "res", "res/deep"]
 
 
 def test_editing_a_module_that_a_toolkit_imports_runs_it_anew(shell):

@@ -121,11 +121,40 @@ class FormulaReader {
   std::string_view rest_;
 };
 
+// Whether a number that is spaced from the formula `before` can only begin an adduct, as in
+// "MgSO4 7H2O". In "H 2O" and "(NH4) 2SO4" it may be a subscript.
+bool begins_adduct(std::string_view before, std::string_view rest) {
+  take_any(rest, "0123456789. ");
+  if (!is_upper(peek(rest)) && peek(rest) != '(' && peek(rest) != '[') return false;
+  const auto stem = before.substr(0, before.find_last_not_of("0123456789.", before.size() - 2) + 1);
+  const bool has_count = is_digit(before.back()) || (before.ends_with(')') && stem.ends_with("_("));
+  return has_count || rest.starts_with("H2O") || rest.starts_with("H_2O") ||
+         rest.starts_with("H_(2)O");
+}
+
+std::string without_spaces(std::string_view rest) {
+  std::string formula;
+  while (!rest.empty()) {
+    const bool spaced = !take_any(rest, " ").empty() && !formula.empty();
+    if (spaced && is_digit(peek(rest)) && !std::string_view("*._([{").contains(formula.back())) {
+      if (!begins_adduct(formula, rest)) {
+        throw bad_input(
+            "the number at \"{}\" may be a subscript or begin an adduct; leave the space out, or "
+            "write \"·\" for an adduct",
+            clip(rest, 20));
+      }
+      formula += '*';
+    }
+    formula += take_bytes(rest, rest.find(' '));
+  }
+  return formula;
+}
+
 std::tuple<double, Composition> molar_mass(const std::string& formula) {
   if (formula.size() > max_formula_bytes) {
     throw bad_input("a formula is at most {} bytes long", max_formula_bytes);
   }
-  auto plain = replace_all(plain_notation(replace_all(formula, "•", "·")), " ", "");
+  auto plain = without_spaces(plain_notation(replace_all(formula, "•", "·")));
   for (const std::string_view state : {"(s)", "(l)", "(g)", "(aq)"}) {
     if (plain.ends_with(state)) plain.resize(plain.size() - state.size());
   }

@@ -2,7 +2,9 @@
 
 import ast
 import contextlib
+import gc
 import importlib
+import io
 import json
 import linecache
 import os
@@ -19,6 +21,7 @@ from orrery.seeding import seed_generators
 from orrery.survey import TABLE
 
 FILE = "<code>"
+PYPLOT = "matplotlib.pyplot"
 LONGEST_OUTPUT = 1 << 16
 
 
@@ -51,6 +54,16 @@ def _explain(error: BaseException) -> str:
 def _run(tree: ast.Module) -> dict[str, Any]:
     workspace = os.getcwd()
     sys.path[0] = workspace  # In place of this file's folder.
+    figures: list[str] = []
+
+    def show(*_: Any, **__: Any) -> None:
+        if plots := sys.modules.get(PYPLOT):
+            with contextlib.chdir(workspace):
+                figures.extend(save_figure(plots.figure(n)) for n in plots.get_fignums())
+            plots.close("all")
+
+    if PYPLOT in sys.modules:
+        vars(sys.modules[PYPLOT])["show"] = show
     try:
         try:
             value = _evaluate(tree)
@@ -59,15 +72,24 @@ def _run(tree: ast.Module) -> dict[str, Any]:
                 raise
             value = None
         os.chdir(workspace)
-        plots = sys.modules.get("matplotlib.pyplot")
+        plots = sys.modules.get(PYPLOT)
         if plots and isinstance(value, plots.Figure):
             plots.close(value)  # It is saved as the value.
-        outcome = {"value": encode(value)}
-        if plots:
-            outcome["figures"] = [save_figure(plots.figure(n)) for n in plots.get_fignums()]
-        return outcome
+        value = encode(value)
+        show()
+        return {"value": value, "figures": figures}
     except BaseException as error:
         return {"failure": _explain(error)}
+
+
+def _finish_files() -> None:
+    """Does for the script's open files what the end of Python would, and os._exit does not."""
+    for stream in [each for each in gc.get_objects() if issubclass(type(each), io.IOBase)]:
+        with contextlib.suppress(Exception):  # It is closed, or only for reading.
+            stream.flush()
+    stream = None
+    vars(sys.modules["__main__"]).clear()  # An archive is whole only once it is closed.
+    gc.collect()
 
 
 def _both_ends(file: IO[bytes]) -> str:
@@ -91,7 +113,9 @@ def _run_apart(tree: ast.Module, output: IO[bytes], outcome: IO[bytes]) -> int:
             os.dup2(1, 2)
             sys.stdout = sys.stderr
             seed_generators(seed)
+            gc.freeze()  # So that only the script's objects are searched for files.
             process, result = os.getpid(), _run(tree)
+            _finish_files()
             if os.getpid() == process:
                 outcome.write(json.dumps(result).encode())
                 outcome.flush()
@@ -111,6 +135,8 @@ def execute_code(code: str) -> dict[str, Any]:
     except SyntaxError as error:
         raise ToolError(_explain(error)) from None
     _keep_libraries(tree)
+    if "pyplot" in code or "pylab" in code:
+        importlib.import_module(PYPLOT)  # Its show() is replaced before the script runs.
     with tempfile.TemporaryFile() as output, tempfile.TemporaryFile() as outcome:
         # It must find room even if the output has filled /tmp.
         outcome.write(b" " * LONGEST_OUTPUT)

@@ -1,5 +1,7 @@
 #include "tools/mcp/server.hpp"
 
+#include <poll.h>
+#include <sys/eventfd.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -103,7 +105,7 @@ JsonObject Server::call(const Json& id, const Json& params, bool stateless) cons
   return reply(id, std::move(*result));
 }
 
-void serve_standard_streams(Server server) {
+void serve_standard_streams(Server server, const std::stop_token& stop) {
   const auto send = [](std::optional<JsonObject> answer) {
     if (answer) write_all(STDOUT_FILENO, dump_json(std::move(*answer)) + '\n', "standard output");
   };
@@ -117,7 +119,15 @@ void serve_standard_streams(Server server) {
     line.clear();
   };
   std::array<char, 65536> buffer{};
-  for (ssize_t count = 0; (count = read(STDIN_FILENO, buffer.data(), buffer.size())) > 0;) {
+  const Descriptor alarm(eventfd(0, EFD_CLOEXEC));
+  const std::stop_callback wake(stop, [&] { eventfd_write(alarm.get(), 1); });
+  const auto receive = [&] {
+    std::array<pollfd, 2> awaited{{{STDIN_FILENO, POLLIN, 0}, {alarm.get(), POLLIN, 0}}};
+    poll(awaited.data(), awaited.size(), -1);
+    if (stop.stop_requested()) throw interrupted();
+    return read(STDIN_FILENO, buffer.data(), buffer.size());
+  };
+  for (ssize_t count = 0; (count = receive()) > 0;) {
     const auto pieces = split({buffer.data(), static_cast<std::size_t>(count)}, '\n');
     for (const auto& piece : pieces) {
       if (line.size() <= max_message_bytes) line += piece;

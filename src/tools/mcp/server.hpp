@@ -3,6 +3,7 @@
 #include <expected>
 #include <functional>
 #include <optional>
+#include <stop_token>
 #include <string>
 #include <string_view>
 
@@ -36,7 +37,8 @@ class Server {
   bool initialized_ = false;
 };
 
-// Answers the lines of standard input on standard output, until the input ends.
-void serve_standard_streams(Server server);
+// Answers the lines of standard input on standard output, until the input ends. Throws if it is
+// stopped.
+void serve_standard_streams(Server server, const std::stop_token& stop = {});
 
 }  // namespace orrery::mcp

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <map>
 #include <tuple>
 
@@ -102,7 +103,9 @@ void scan(int folder, const std::string& prefix, off_t& room, Stamps& found) {
   }
   for (const auto& name : folders) {
     const Descriptor inner(open_plain(folder, name, S_IFDIR));
+    const auto before = found.size();
     if (inner.get() >= 0) scan(inner.get(), prefix + name + '/', room, found);
+    if (found.size() == before) found.emplace(prefix + name + '/', Stamp());
   }
 }
 
@@ -139,6 +142,14 @@ Workspace::Workspace(const Limits& limits) {
 Workspace::~Workspace() = default;
 
 void Workspace::put(std::string_view name, std::string_view bytes) {
+  if (is_empty_folder(name)) {
+    const auto place = locate(state_->root.get(), name.substr(0, name.size() - 1), Missing::Make);
+    if (mkdirat(place.folder->get(), place.name.c_str(), 0755) != 0 && errno != EEXIST) {
+      throw bad_input("cannot make the folder {:?} in the workspace", name);
+    }
+    state_->known.emplace(name, Stamp());
+    return;
+  }
   if (!stays_inside(name)) throw bad_input("{:?} is not a path inside the workspace", name);
   const auto place = locate(state_->root.get(), name, Missing::Make);
   const int folder = place.folder->get();
@@ -158,6 +169,7 @@ void Workspace::put(std::string_view name, std::string_view bytes) {
 }
 
 std::optional<std::string> Workspace::read(std::string_view name) const {
+  if (is_empty_folder(name) && state_->known.contains(name)) return "";
   const auto place = locate(state_->root.get(), name, Missing::Fail);
   const Descriptor file(open_plain(place.folder->get(), place.name, S_IFREG));
   struct stat status{};
@@ -169,8 +181,14 @@ std::optional<std::string> Workspace::read(std::string_view name) const {
 }
 
 void Workspace::remove(std::string_view name) {
-  const auto place = locate(state_->root.get(), name, Missing::Fail);
-  if (place.folder->get() >= 0) clear(place.folder->get(), place.name);
+  const bool folder = is_empty_folder(name);
+  const auto place =
+      locate(state_->root.get(), name.substr(0, name.size() - (folder ? 1 : 0)), Missing::Fail);
+  if (folder) {
+    unlinkat(place.folder->get(), place.name.c_str(), AT_REMOVEDIR);  // It may have been filled.
+  } else if (place.folder->get() >= 0) {
+    clear(place.folder->get(), place.name);
+  }
   state_->known.erase(std::string(name));
 }
 
