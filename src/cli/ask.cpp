@@ -52,6 +52,8 @@ Question read_question(const AskOptions& options) {
   }
   for (const auto& path : options.images) question.images.push_back(load_image(path));
   question.images = fit_together(std::move(question.images));
+  // The id keeps one question's tool results from another's.
+  if (question.id.empty()) question.id = sha256(dump_json(to_json(question))).substr(0, 16);
   return question;
 }
 

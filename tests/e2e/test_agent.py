@@ -40,6 +40,13 @@ def test_a_tool_that_was_not_shown_can_be_searched_for(team):
     assert "- molar_mass:" not in team.seen()[0].text and "- molar_mass:" in team.seen()[1].text
 
 
+def test_questions_share_no_tool_results(team):
+    team.replies["lead"] = by_turn(call_tool("molar_mass", VITRIOL.arguments), submit())
+    for question in ("One?", "Two?", "One?"):
+        team.ask(question=question)
+    assert team.query("SELECT count(*) FROM tool_results") == [(2,)]
+
+
 def test_a_result_is_passed_on_by_reference(team):
     photon = call_tool("photon_convert", {"wavelength": "532 nm"})
     back = call_tool("photon_convert", {"energy": "$r1.energy"})
