@@ -16,3 +16,6 @@ target_link_options(orrery-toolkits PRIVATE LINKER:--as-needed)
 set(catalogue ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/orrery-toolkits.json)
 add_custom_command(OUTPUT ${catalogue} COMMAND orrery-toolkits ${catalogue} DEPENDS orrery-toolkits)
 add_custom_target(orrery-catalogue ALL DEPENDS ${catalogue})
+
+# At -O0, fmt's optimisation pragma outlives a precompiled header, and breaks Eigen's intrinsics.
+set_source_files_properties(maths/linear_algebra.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
