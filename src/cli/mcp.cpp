@@ -7,15 +7,10 @@ namespace orrery {
 namespace {
 
 int serve(ToolSession& session) {
-  auto inputs = session.files.read();
-  session.options.read_configuration();
   // Clients end a server with SIGTERM, and its files are still to be saved.
   const Interrupts interrupts(Interrupts::PaidCalls::Abandon);
-  const auto [drain, stop] = interrupts.stops();
-  Instance instance(Toolbox(session.tools.sources(session.options), stop),
-                    {.seed = static_cast<std::uint32_t>(session.options.seed.value_or(0)),
-                     .files = std::move(inputs),
-                     .stop = stop});
+  const auto stop = interrupts.stops().abort;
+  Instance instance = session.open_instance(stop);
   try {
     mcp::serve_standard_streams(mcp::Server(tool_service(instance)), stop);
   } catch (const Error&) {

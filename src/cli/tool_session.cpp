@@ -17,16 +17,16 @@ void ToolSession::add_instance_flags(const CommandLine& command) {
                              "For tools that draw random numbers (default 0)");
 }
 
-Toolbox ToolSession::open_toolbox() {
+Toolbox ToolSession::open_toolbox(const std::stop_token& stop) {
   options.read_configuration();
-  return {tools.sources(options), {}};
+  return {tools.sources(options), stop};
 }
 
-Instance ToolSession::open_instance() {
+Instance ToolSession::open_instance(const std::stop_token& stop) {
   auto inputs = files.read();
-  Toolbox toolbox = open_toolbox();
+  Toolbox toolbox = open_toolbox(stop);
   const auto seed = static_cast<std::uint32_t>(options.seed.value_or(0));
-  return {std::move(toolbox), {.seed = seed, .files = std::move(inputs)}};
+  return {std::move(toolbox), {.seed = seed, .files = std::move(inputs), .stop = stop}};
 }
 
 }  // namespace orrery

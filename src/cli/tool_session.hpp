@@ -4,8 +4,7 @@
 
 namespace orrery {
 
-// The options of a command that uses tools without a model. It needs no store, and Ctrl-C simply
-// ends it, which ends its workers.
+// The options of a command that uses tools without a model. It needs no store.
 struct ToolSession {
   Options options;
   ToolFlags tools;
@@ -14,8 +13,8 @@ struct ToolSession {
   void add_toolbox_flags(const CommandLine& command);
   void add_instance_flags(const CommandLine& command);
 
-  Toolbox open_toolbox();
-  Instance open_instance();
+  Toolbox open_toolbox(const std::stop_token& stop = {});
+  Instance open_instance(const std::stop_token& stop = {});
 };
 
 }  // namespace orrery
