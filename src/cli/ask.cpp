@@ -78,10 +78,12 @@ void print_result(const State& state, const Gateway& gateway, Money cost) {
   const bool answered = state.submission()->ending == Ending::Answered;
   print_line(Stream::Err, "");
   if (answered) print_conclusion(state);
+  const auto calls = calls_of(state).size();
   const auto paid = gateway.spent() == cost ? "" : fmt::format(" ({} paid now)", gateway.spent());
-  print_line(answered ? Stream::Out : Stream::Err,
-             fmt::format("{} {}{} for {} calls; run {}", styled(Stream::Out, Style::Bold, "Cost:"),
-                         cost, paid, calls_of(state).size(), gateway.run().id));
+  print_line(
+      answered ? Stream::Out : Stream::Err,
+      fmt::format("{} {}{} for {} model call{}; run {}", styled(Stream::Out, Style::Bold, "Cost:"),
+                  cost, paid, calls, calls == 1 ? "" : "s", gateway.run().id));
   if (answered) print_line(Stream::Out, styled(Stream::Out, Style::Dim, caution));
 }
 

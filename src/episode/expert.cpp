@@ -119,7 +119,8 @@ Finding read_finding(const Call& call, View view, const Question& question) {
                         ? read_sub_answer(text, question)
                         : Finding{.answer = extract_answer(text, question).value_or(""),
                                   .evidence = std::string(text)};
-  if (finding.answer.empty()) return {.evidence = "its reply holds no answer"};
+  if (finding.answer.find_first_not_of(" ,.;:?!\"'") == std::string::npos)
+    return {.evidence = "its reply holds no answer"};
   finding.ending = Ending::Answered;
   if (view == View::SubQuestion) finding.answer = clip(finding.answer, max_answer_bytes);
   finding.evidence = ending_of(finding.evidence, max_evidence_bytes);

@@ -97,6 +97,7 @@ void apply(const Setting& table, Draft& draft) {
        }},
       {"schema", [&](S s) { spec.schema = s.choice<SchemaSupport>(); }},
       {"output_cap_field", [&](S s) { spec.output_cap_field = s.text(); }},
+      {"function_calling", [&](S s) { spec.function_calling = s.flag(); }},
       {"sends_seed", [&](S s) { spec.sends_seed = s.flag(); }},
       {"stream", [&](S s) { spec.stream = s.flag(); }},
       {"image_tokens", [&](S s) { spec.image_tokens = s.integer(0, most_tokens); }},

@@ -54,6 +54,7 @@ struct ModelSpec {
   // Quirks.
   SchemaSupport schema = SchemaSupport::Strict;
   std::string output_cap_field = "max_tokens";  // Api::Chat only
+  bool function_calling = true;                 // if not, the agent writes its calls as text
   bool sends_seed = false;
   bool stream = false;
   std::int64_t image_tokens = 0;  // the most that one figure is billed as

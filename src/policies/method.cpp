@@ -9,6 +9,13 @@
 #include "policies/orchestrator.hpp"
 
 namespace orrery {
+namespace {
+
+bool calls_in_text(const Method& method, const Roster& roster) {
+  return method.text_tools || !roster.orchestrator->spec().function_calling;
+}
+
+}  // namespace
 
 std::size_t Method::experts_used(std::size_t listed) const {
   if (kind == Kind::Agent) return 0;
@@ -49,7 +56,7 @@ Policy Method::policy(const Roster& roster) const {
     case Kind::Orchestrator:
       return orchestrator_policy(max_steps);
     case Kind::Agent:
-      return agent_policy(max_rounds, text_tools);
+      return agent_policy(max_rounds, calls_in_text(*this, roster));
     case Kind::Single:
     case Kind::Vote:
       return vote_policy(tolerance);
@@ -92,7 +99,7 @@ JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const 
     json["max_steps"] = max_steps;
   } else if (kind == Kind::Agent) {
     json["max_rounds"] = max_rounds;
-    json["text_tools"] = text_tools;
+    json["text_tools"] = calls_in_text(*this, roster);
   } else if (kind == Kind::SelfConsistency) {
     json["samples"] = samples;
     json["merge"] = merge;

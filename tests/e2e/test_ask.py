@@ -149,6 +149,7 @@ def test_a_submit_must_give_its_grounds(team, lacking):
         Answer(finish="blocked"),
         Answer(finish="truncated"),
         "",
+        finding(","),
     ],
 )
 def test_a_failed_expert_is_routed_around(team, mishap):
@@ -237,7 +238,7 @@ def test_the_transcript_tells_steps_answer_evidence_and_cost(team):
     assert "1. Ask alpha: What is the band gap?" in result.err and "$0.0004" in result.err
     for line in ("Answer: B. 1.1 eV", "step 1, alpha: 1.1 eV", "a direct gap", "verify it"):
         assert line in result.out
-    assert "Cross-checked: no" in result.out and "Cost: $0.0004 for 3 calls" in result.out
+    assert "Cross-checked: no" in result.out and "Cost: $0.0004 for 3 model calls" in result.out
     assert "\x1b" not in result.out + result.err
     assert "Question:\nWhat is the gap?\n" in team.seen()[0].text
     assert "1. Ask alpha" in team.shell.run("runs", "show", "last").out

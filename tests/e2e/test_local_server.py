@@ -3,9 +3,11 @@
 import json
 import os
 import signal
+import sqlite3
 import stat
 import tempfile
 import time
+from contextlib import closing
 from pathlib import Path
 
 import pytest
@@ -137,6 +139,14 @@ def test_a_model_sees_images_only_with_its_projector(shell, drive, tiny):
     driver = drive({"model": "seeing"})
     red, blue = (driver.ask("What?", image=f"{colour}.png") for colour in ("red", "blue"))
     assert red["text"] != blue["text"]
+
+
+def test_a_template_without_tools_gets_them_as_text(shell, tiny):
+    shell.write("orrery.toml", "[providers.local]\nmax_output_tokens = 1")
+    model = f"local/{shell.folder / 'tiny'}"
+    shell.run("ask", "Why?", "--method", "agent", "--orchestrator", model, status=None)
+    with closing(sqlite3.connect(shell.folder / ".local/share/orrery/orrery.sqlite")) as store:
+        assert store.execute("SELECT settings ->> 'text_tools' FROM runs").fetchall() == [(1,)]
 
 
 def test_the_server_is_private_shared_and_started_by_the_first_call(shell, drive, tiny):

@@ -144,12 +144,15 @@ class LocalModel final : public Model {
 std::unique_ptr<Model> open_local_model(ModelSpec spec, const std::stop_token& stop) {
   const ModelFiles model = find_model_files(spec.model, stop);
   const ModelFacts facts = facts_of(loaded_files(model, spec), stop);
-  if (!facts.has_chat_template && !is_given(spec, {"--chat-template", "--chat-template-file"})) {
+  const bool own_template = is_given(spec, {"--chat-template", "--chat-template-file"});
+  if (!facts.has_chat_template && !own_template) {
     throw bad_input(
         "{} has no chat template; use an instruction-tuned model, or give one with "
         "--chat-template-file in server_arguments",
         spec.model);
   }
+  // llama-server would drop the tools without a word.
+  if (!facts.template_takes_tools && !own_template) spec.function_calling = false;
   spec.vision = !model.projector.empty() || is_given(spec, {"--mmproj", "-mm"});
   if (spec.context_tokens == 0) {
     spec.context_tokens =

@@ -42,11 +42,13 @@ Json examine(const std::vector<Path>& files, const std::string& stamp,
   };
   Sha256 hash;
   for (const auto& file : files) hash.add(hash_of_file(file, stop));
+  const auto chat_template = as_text(metadata["tokenizer.chat_template"]);
   return JsonObject{
       {"stamp", stamp},
       {"hash", hash.finish()},
       {"context", size(".context_length")},
-      {"has_chat_template", metadata.contains("tokenizer.chat_template")},
+      {"has_chat_template", !chat_template.empty()},
+      {"template_takes_tools", chat_template.contains("tools")},
       {"needs_nfc", needs_nfc(as_text(metadata["tokenizer.ggml.pre"]))},
       {"suits_quantised_cache", std::ranges::any_of(summaries, &GgufSummary::is_quantised) &&
                                     fills_blocks(".attention.key_length") &&
@@ -66,6 +68,7 @@ ModelFacts facts_of(const std::vector<Path>& files, const std::stop_token& stop)
           .hash = std::string(text_at(record, "/hash")),
           .context = integer_at(record, "/context"),
           .has_chat_template = flag_at(record, "/has_chat_template"),
+          .template_takes_tools = flag_at(record, "/template_takes_tools"),
           .needs_nfc = flag_at(record, "/needs_nfc"),
           .suits_quantised_cache = flag_at(record, "/suits_quantised_cache")};
 }

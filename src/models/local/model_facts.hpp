@@ -15,6 +15,7 @@ struct ModelFacts {
   std::string hash;          // of their content
   std::int64_t context = 0;  // that it was trained for; 0 if it does not say
   bool has_chat_template = false;
+  bool template_takes_tools = false;
   bool needs_nfc = false;
   // Its weights are quantised already, and its heads divide into blocks of Q8_0.
   bool suits_quantised_cache = false;
