@@ -31,5 +31,6 @@ dependencies:
   - zlib-ng=2.3
   # Programs that orrery starts.
   - huggingface_hub=1.32
+  - python=3.13
   - libvips=8.18
   - llama.cpp=9222=cpu*

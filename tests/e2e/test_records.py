@@ -57,7 +57,7 @@ SAVED = {
     "tabs.txt": table(cells(ROWS), delimiter="\t"),
     "titled.csv": "Questions, May\n,\n\n" + CSV.replace("question,answer", " QUESTION ,Answer"),
     "gaps.csv": CSV.replace("Why", ",\n\nquestion,answer\nWhy"),
-    "trailing.csv": table(cells(ROWS), lineterminator=",\n"),
+    "trailing.csv": table([[*row, ""] for row in cells(ROWS)]),
 }
 
 
