@@ -3,12 +3,17 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
+  - astropy-base
+  - biopython
   - gtest=1.18
   - mcp=1.28
   - numpy=2
   - pillow
   - pyarrow-core=25.0
   - pint=0.25
+  - pymatgen-core
   - pytest
   - pytest-xdist
+  - rdkit=2025.09.2
+  - scipy
   - sympy=1.14

@@ -12,9 +12,7 @@ dependencies:
   - mold=2.40
   - pkg-config
   - cli11=2.7
-  - eigen=5.0.1
   - fmt=12.1
-  - gemmi=0.7.5
   - libboost-devel=1.86
   - libcurl=8.23
   - libexif=0.6
@@ -29,6 +27,15 @@ dependencies:
   - tomlplusplus=3.3
   - zlib=1.3
   - zlib-ng=2.3
+  # What the scientific tools stand on.
+  - eigen=5.0.1
+  - gemmi=0.7.5
+  - librdkit-dev=2025.09.2
+  - libxraylib=4
+  - plplot=5.15
+  - spglib=2.7
+  - symengine=0.14
+  - tblite=0.7
   # Programs that orrery starts.
   - huggingface_hub=1.32
   - python=3.13
