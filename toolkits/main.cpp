@@ -1,6 +1,8 @@
 // Usage: orrery-toolkits [CATALOGUE]
 // Serves the native tools over MCP on standard input and output. With a file's name, it checks the
 // declarations and writes them there instead.
+#include <dlfcn.h>
+
 #include <algorithm>
 #include <cmath>
 
@@ -11,16 +13,47 @@
 #include "tools/listing.hpp"
 #include "tools/mcp/protocol.hpp"
 #include "tools/mcp/server.hpp"
+#include "tools/sandbox/launcher.hpp"
 #include "tools/types.hpp"
 
 namespace orrery::toolkits {
 
-std::vector<NativeTool>& native_tools() {
-  static std::vector<NativeTool> tools;
+namespace {
+
+struct NativeTool {
+  Declaration declaration;  // whose own lists do not outlive its `Declare`
+  std::vector<Input> inputs;
+  std::vector<Output> outputs;
+  ErasedFunction function;
+};
+
+auto& native_tools() {
+  static std::multimap<std::string_view, NativeTool> tools;
   return tools;
 }
 
-namespace {
+// Tools that stand on a large library are in modules, which are loaded when they are first needed.
+std::vector<Path> modules() {
+  std::vector<Path> files(std::filesystem::directory_iterator(beside_program("orrery-modules")),
+                          {});
+  std::ranges::sort(files);
+  return files;
+}
+
+void load(const Path& module) {
+  if (!dlopen(module.c_str(), RTLD_LAZY)) throw failed("{}", dlerror());
+}
+
+const NativeTool* find_tool(std::string_view name) {
+  if (!native_tools().contains(name)) {
+    for (const auto& module : modules()) {
+      load(module);
+      if (native_tools().contains(name)) break;
+    }
+  }
+  const auto found = native_tools().find(name);
+  return found == native_tools().end() ? nullptr : &found->second;
+}
 
 Json rules_of(const Input& input) {
   if (input.rules.empty()) return {};
@@ -31,7 +64,7 @@ Json rules_of(const Input& input) {
 
 void check_port(const Tool& tool, const Port& port) {
   const auto* type = find_type(port.type);
-  if (!type) throw failed("{}: data/types.toml has no type \"{}\"", tool.name, port.type);
+  if (!type) throw failed("{}: data/types/ has no type \"{}\"", tool.name, port.type);
   if (type->unit.empty()) return;
   if (const auto fits = convert_unit(1, port.unit, type->unit); !fits) {
     throw failed("{}: {} is of type {}, but {}", tool.name, port.name, port.type, fits.error());
@@ -42,15 +75,19 @@ JsonObject describe(const NativeTool& native) {
   const Declaration& declared = native.declaration;
   Tool tool{std::string(declared.name), std::string(declared.description),
             std::string(declared.discipline), declared.stage};
-  tool.outputs = declared.outputs;
-  if (declared.inputs.size() != native.parameters.size() ||
-      declared.outputs.size() != native.output_count) {
+  for (const auto& [name, type, unit] : native.outputs) {
+    tool.outputs.push_back({std::string(name), std::string(type), std::string(unit)});
+  }
+  if (native.inputs.size() != native.function.parameters.size() ||
+      native.outputs.size() != native.function.output_count) {
     throw failed("{}: its ports do not match its function's parameters and results", tool.name);
   }
+  tool.example = parse_json(declared.example).value_or(Json());
+  if (!tool.example.is_object()) throw failed("{}: its example is not a JSON object", tool.name);
   JsonObject properties;
   JsonArray required;
-  for (const auto& input : declared.inputs) {
-    const auto& parameter = native.parameters[tool.inputs.size()];
+  for (const auto& input : native.inputs) {
+    const auto& parameter = native.function.parameters[tool.inputs.size()];
     tool.inputs.push_back(
         {std::string(input.name), std::string(input.type), std::string(input.unit)});
     auto& schema = properties[input.name].emplace_object() = parameter.schema();
@@ -61,24 +98,19 @@ JsonObject describe(const NativeTool& native) {
   }
   for (const auto& port : tool.inputs) check_port(tool, port);
   for (const auto& port : tool.outputs) check_port(tool, port);
-  tool.schema = JsonObject{{"type", "object"},
-                           {"properties", std::move(properties)},
-                           {"required", std::move(required)},
-                           {"additionalProperties", false}};
+  tool.schema = object_schema(std::move(properties), std::move(required));
   auto entry = to_listing(tool);
   entry["annotations"] = JsonObject{{"readOnlyHint", !declared.writes_files}};
   return entry;
 }
 
 JsonArray list() {
-  auto tools = native_tools();
-  const auto name = [](const NativeTool& tool) { return tool.declaration.name; };
-  std::ranges::sort(tools, {}, name);
-  if (const auto twin = std::ranges::adjacent_find(tools, {}, name); twin != tools.end()) {
-    throw failed("two tools are named {}", name(*twin));
-  }
+  std::ranges::for_each(modules(), load);
   JsonArray entries;
-  for (const auto& tool : tools) entries.push_back(describe(tool));
+  for (const auto& [name, tool] : native_tools()) {
+    if (native_tools().count(name) > 1) throw failed("two tools are named {}", name);
+    entries.push_back(describe(tool));
+  }
   return entries;
 }
 
@@ -91,7 +123,7 @@ bool is_finite(const Json& value) {
 }
 
 JsonObject run(const NativeTool& tool, const JsonObject& given) {
-  const auto& inputs = tool.declaration.inputs;
+  const auto& inputs = tool.inputs;
   std::vector<Json> defaults(inputs.size());
   std::vector<const Json*> arguments;
   for (const auto& input : inputs) {
@@ -99,10 +131,10 @@ JsonObject run(const NativeTool& tool, const JsonObject& given) {
     if (!argument) argument = &(defaults[arguments.size()] = json_at(rules_of(input), "/default"));
     arguments.push_back(argument);
   }
-  auto values = tool.run(arguments);
+  auto values = tool.function.run(tool.function.pointer, arguments.data());
   JsonObject outputs;
   for (std::size_t index = 0; index < values.size(); ++index) {
-    const auto& name = tool.declaration.outputs[index].name;
+    const auto& name = tool.outputs[index].name;
     if (!is_finite(values[index])) {
       throw bad_input("its {} is undefined, or too large for a number, for these inputs", name);
     }
@@ -114,9 +146,8 @@ JsonObject run(const NativeTool& tool, const JsonObject& given) {
 }
 
 std::expected<JsonObject, std::string> call(std::string_view name, const Json& arguments) {
-  const auto tool = std::ranges::find(native_tools(), name,
-                                      [](const NativeTool& each) { return each.declaration.name; });
-  if (tool == native_tools().end()) return std::unexpected(fmt::format("no tool \"{}\"", name));
+  const auto* tool = find_tool(name);
+  if (!tool) return std::unexpected(fmt::format("no tool \"{}\"", name));
   try {
     return run(*tool, object_at(arguments, ""));
   } catch (const std::bad_alloc&) {
@@ -126,14 +157,27 @@ std::expected<JsonObject, std::string> call(std::string_view name, const Json& a
   }
 }
 
+void write_catalogue(const Path& file) {
+  Sha256 build;
+  auto parts = modules();
+  parts.emplace_back("/proc/self/exe");
+  for (const auto& part : parts) build.add(read_file(part, std::size_t{1} << 32));
+  write_file(file, dump_json(JsonObject{{"build", build.finish()}, {"tools", list()}}));
+}
+
 }  // namespace
+
+void add_native_tool(const Declaration& declaration, const ErasedFunction& function) {
+  native_tools().emplace(
+      declaration.name, NativeTool{declaration, declaration.inputs, declaration.outputs, function});
+}
+
 }  // namespace orrery::toolkits
 
 int main(int count, char** arguments) try {
   using namespace orrery;
   if (count > 1) {
-    const auto build = sha256(read_file("/proc/self/exe", std::size_t{1} << 32));
-    write_file(arguments[1], dump_json(JsonObject{{"build", build}, {"tools", toolkits::list()}}));
+    toolkits::write_catalogue(arguments[1]);
   } else {
     mcp::serve_standard_streams(mcp::Server({.list = toolkits::list, .call = toolkits::call}));
   }

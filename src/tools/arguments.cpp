@@ -143,8 +143,8 @@ class Binder {
 
   Slot inner(const Slot& outer, std::string_view name, const Schema& schema) const {
     if (!outer.path.empty()) {
-      return {schema, fmt::format("{}.{}", outer.path, clip(name, 80)), "", outer.unit,
-              outer.strict};
+      return {schema, fmt::format("{}.{}", outer.path, clip(name, 80)), element_type(outer.type),
+              outer.unit, outer.strict};
     }
     const auto port = std::ranges::find(tool_.inputs, name, &Port::name);
     if (port == tool_.inputs.end()) return {schema, clip(name, 80)};
@@ -179,7 +179,9 @@ class Binder {
     return makers.empty() ? "" : fmt::format(". To get one, call {}", fmt::join(makers, " or "));
   }
 
-  Json bind(const Json& value, const Slot& slot, Origin origin) {
+  Json bind(const Json& value, Slot slot, Origin origin) {
+    if (const auto own = slot.schema.unit(); !own.empty()) slot.unit = own;
+
     const auto* text = value.if_string();
     if (text && !origin.referred && is_reference(*text)) return bind_reference(*text, slot);
     text_bytes_ += text ? text->size() : 0;

@@ -16,14 +16,29 @@ std::vector<Port> read_ports(const JsonArray& array) {
   return ports;
 }
 
+void note_unit(JsonObject& schema, std::string_view unit) {
+  const auto description = as_text(schema["description"]);
+  const auto note = fmt::format("In {}, or text with another unit.", unit);
+  if (description.contains(note)) return;
+  schema["description"] = description.empty() ? note : fmt::format("{} {}", description, note);
+}
+
+// Lets a reference or a quantity stand for any part of a value.
 void allow_text(Json& schema) {
   auto* object = schema.if_object();
   if (!object || object->contains("enum")) return;
+  if (const auto* unit = object->if_contains("unit")) {
+    note_unit(*object, as_text(*unit));
+    object->erase("unit");
+  }
   for (const char* key : {"items", "additionalProperties"}) {
     if (auto* inner = object->if_contains(key)) allow_text(*inner);
   }
   if (auto* choices = object->if_contains("anyOf"); choices && choices->is_array()) {
     for (auto& choice : choices->get_array()) allow_text(choice);
+  }
+  if (auto* members = object->if_contains("properties"); members && members->is_object()) {
+    for (auto& member : members->get_object()) allow_text(member.value());
   }
   auto* type = object->if_contains("type");
   if (!type || *type == "string" || *type == "boolean" || *type == "null") return;
@@ -35,12 +50,7 @@ void allow_text(Json& schema) {
 void widen(Json& property, const Port& port) {
   if (!property.is_object() || (port.type.empty() && port.unit.empty())) return;
   allow_text(property);
-  if (port.unit.empty()) return;
-  const auto description = text_at(property, "/description");
-  const auto note = fmt::format("In {}, or text with another unit.", port.unit);
-  if (description.contains(note)) return;
-  property.get_object()["description"] =
-      description.empty() ? note : fmt::format("{} {}", description, note);
+  if (!port.unit.empty()) note_unit(property.get_object(), port.unit);
 }
 
 }  // namespace
@@ -62,6 +72,7 @@ Tool from_listing(const Json& entry) {
             .stage = from_name<Stage>(text_at(declared, "/stage")).value_or(Stage::Computation),
             .inputs = read_ports(array_at(declared, "/inputs")),
             .outputs = read_ports(array_at(declared, "/outputs"))};
+  tool.example = json_at(declared, "/example");
   if (tool.discipline.empty()) tool.discipline = "general";
   // Providers refuse a schema that is not an object with properties.
   auto& schema = tool.schema.emplace_object() = object_at(entry, "/inputSchema");

@@ -53,6 +53,7 @@ std::string manual(const Tool& tool) {
   for (const auto& [name, type, unit] : tool.outputs) {
     text += fmt::format("\n  {} ({}{}{})", name, type, unit.empty() ? "" : ", in ", unit);
   }
+  if (!tool.example.is_null()) text += "\n\nExample:\n  " + dump_json(tool.example);
   return text;
 }
 

@@ -45,7 +45,7 @@ Resolved step_into(const Referent& whole, std::string_view step) {
   if (!object) return std::unexpected("has no parts");
   if (const auto* member = object->if_contains(step)) {
     const auto own_unit = step == "value" ? text_at(*whole.value, "/unit") : "";
-    return Referent{member, "", own_unit.empty() ? whole.unit : own_unit};
+    return Referent{member, element_type(whole.type), own_unit.empty() ? whole.unit : own_unit};
   }
   std::vector<std::string_view> keys;
   for (const auto& member : *object) keys.push_back(member.key());

@@ -77,6 +77,11 @@ std::string Schema::kinds() const {
   return words.empty() ? "null" : fmt::to_string(fmt::join(words, " or "));
 }
 
+std::string_view Schema::unit() const {
+  const auto* text = keyword(*node_, "unit").if_string();
+  return text ? std::string_view(*text) : "";
+}
+
 Schema Schema::narrowed_to(const Json& value) const {
   std::optional<Schema> only;
   for (const auto& alternative : alternatives()) {

@@ -20,6 +20,9 @@ class Schema {
   // "a number or text"
   std::string kinds() const;
 
+  // Of a record's number that has its own; otherwise empty.
+  std::string_view unit() const;
+
   // The alternative of anyOf or oneOf that alone is of the kind of `value`; otherwise this.
   Schema narrowed_to(const Json& value) const;
   Schema item(std::size_t index) const;

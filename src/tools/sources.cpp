@@ -41,7 +41,7 @@ Source native_source(const std::map<std::string, Path>& databases) {
                 .name = "orrery",
                 .listing = std::move(catalogue->at("tools").get_array()),
                 .identity = std::string(text_at(*catalogue, "/build"))};
-  Grants grants;
+  Grants grants{.readable = {beside_program("orrery-modules")}};
   JsonObject paths;
   for (const auto& [name, path] : databases) {
     paths[name] = path.string();

@@ -24,7 +24,8 @@ Json to_json(const Tool& tool) {
                     {"description", tool.description},
                     {"inputs", to_json(tool.inputs)},
                     {"outputs", to_json(tool.outputs)},
-                    {"schema", tool.schema}};
+                    {"schema", tool.schema},
+                    {"example", tool.example}};
 }
 
 Json to_json(const ToolResult& result) {

@@ -1,6 +1,5 @@
 #pragma once
 
-#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -8,14 +7,9 @@
 
 #include "base/json.hpp"
 #include "questions/image.hpp"
+#include "tools/stage.hpp"
 
 namespace orrery {
-
-// In the order in which a workflow passes through them.
-enum class Stage { Query, Computation, Analysis, Visualization };
-constexpr auto names(Stage) {
-  return std::array{"query", "computation", "analysis", "visualization"};
-}
 
 // One input or output of a tool.
 struct Port {
@@ -32,10 +26,11 @@ struct Tool {
   Stage stage = Stage::Computation;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
-  Json schema;  // of its arguments, as models are shown it
+  Json schema;   // of its arguments, as models are shown it
+  Json example;  // arguments that work; null if it declares none
 };
 
-// With `name`, `discipline`, `stage`, `description`, `inputs`, `outputs` and `schema`.
+// With `name`, `discipline`, `stage`, `description`, `inputs`, `outputs`, `schema` and `example`.
 Json to_json(const Tool& tool);
 
 // A file of a workspace. The store keeps its bytes under the hash.

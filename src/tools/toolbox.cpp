@@ -85,7 +85,8 @@ Toolbox::Toolbox(const ToolSources& sources, const std::stop_token& stop) {
     for (const auto& entry : source.listing) {
       if (text_at(entry, "/name").empty()) continue;
       contents->tools.push_back(from_listing(entry));
-      check_units(contents->tools.back(), source);
+      // The build has checked our own.
+      if (source.kind != Source::Kind::Native) check_units(contents->tools.back(), source);
       if (sources.describe) sources.describe(contents->tools.back());
       contents->origins.push_back({index, &entry});
     }

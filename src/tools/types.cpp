@@ -11,12 +11,14 @@ namespace {
 
 using Types = std::map<std::string, ScientificType, std::less<>>;
 
-ScientificType read_type(const Setting& table, const Setting& entry) {
+using Entries = std::map<std::string, Setting, std::less<>>;
+
+ScientificType read_type(const Entries& entries, const Setting& entry) {
   ScientificType type;
   if (const auto* is = entry.find("is")) {
-    const auto* parent = table.find(is->text());
-    if (!parent) throw is->must_be("a type of this table");
-    type = read_type(table, *parent);
+    const auto parent = entries.find(is->text());
+    if (parent == entries.end()) throw is->must_be("another type");
+    type = read_type(entries, parent->second);
   }
   using S = const Setting&;
   constexpr double most = std::numeric_limits<double>::max();
@@ -37,9 +39,16 @@ ScientificType read_type(const Setting& table, const Setting& entry) {
 }
 
 Types read_types() {
-  const Setting table = parse_toml(embedded_files().at("data/types.toml"), "data/types.toml");
+  Entries entries;
+  for (const auto& [path, text] : embedded_files()) {
+    if (!path.starts_with("data/types/")) continue;
+    const Setting table = parse_toml(text, std::string(path));
+    for (const auto& entry : table.table()) {
+      if (!entries.emplace(entry.key, entry).second) throw entry.must_be("defined once");
+    }
+  }
   Types types;
-  for (const auto& entry : table.table()) types[entry.key] = read_type(table, entry);
+  for (const auto& [name, entry] : entries) types[name] = read_type(entries, entry);
   return types;
 }
 

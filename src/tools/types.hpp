@@ -10,7 +10,7 @@
 #include "base/json.hpp"
 #include "units/unit.hpp"
 
-// The scientific types of data/types.toml. "length[]" is a list of lengths.
+// The scientific types of data/types/. "length[]" is a list of lengths.
 namespace orrery {
 
 enum class Sign { Any, NonNegative, Positive };

@@ -11,6 +11,7 @@ from mocks import Mock
 from mocks.hub import Hub
 from sandbox_driver import Driver
 from team import Team
+from tool_client import Session
 
 ROOT = Path(__file__).parents[2]
 BIN = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin"))
@@ -68,6 +69,12 @@ class Shell:
 @pytest.fixture
 def shell(tmp_path):
     return Shell(tmp_path)
+
+
+@pytest.fixture
+def tools(shell):
+    with Session(shell) as session:
+        yield session
 
 
 @pytest.fixture

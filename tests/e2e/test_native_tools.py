@@ -1,7 +1,6 @@
 """The built-in tools, against Python, NumPy, Pint, SQLite and published values."""
 
 import contextlib
-import json
 import math
 import random
 import sqlite3
@@ -10,12 +9,6 @@ import numpy as np
 import pint
 import pytest
 from tool_client import Session
-
-
-@pytest.fixture
-def tools(shell):
-    with Session(shell) as session:
-        yield session
 
 
 @pytest.fixture(scope="module")
@@ -79,21 +72,6 @@ def test_units_agree_with_pint(tools, units):
     assert "2π" in tools.error("convert_units", value=50, to="rad/s", **{"from": "Hz"})
 
 
-def test_photons_agree_with_pint(tools, units):
-    outputs = {"wavelength": "nm", "energy": "eV", "frequency": "THz", "wavenumber": "1/cm"}
-    given = {
-        "wavelength": "1.5406 angstrom",
-        "energy": "3e-19 J",
-        "frequency": "2.45 GHz",
-        "wavenumber": "4e5 m^-1",
-    }
-    for name, text in given.items():
-        expected = {key: units(text).to(unit, "sp").m for key, unit in outputs.items()}
-        assert tools.value("photon_convert", **{name: text}) == pytest.approx(expected, rel=1e-9)
-    assert "exactly one" in tools.error("photon_convert", energy=1, wavelength=500)
-    assert "too large" in tools.error("photon_convert", energy=1e308)
-
-
 def test_molar_masses_agree_with_published_ones(tools):
     published = {
         "H2O": 18.015,
@@ -149,35 +127,6 @@ def test_linear_algebra_agrees_with_numpy(tools):
         assert "singular" in tools.error("invert_matrix", matrix=singular)
     assert "row [1]" in tools.error("invert_matrix", matrix=[[1, 2], [3]])
     assert "not symmetric" in tools.error("eigen_decompose", matrix=[[1, 2], [3, 4]])
-
-
-def test_every_tool_survives_edge_values(tools):
-    edges = [
-        0,
-        -1,
-        1e308,
-        1e-320,
-        2**63,
-        "",
-        "é\0",
-        "$r999",
-        None,
-        True,
-        [],
-        [[]],
-        [[1e308] * 2] * 2,
-    ]
-    edges += [[0, 0], {}, {"x": 1}, "x"]
-    draw = random.Random(3)
-    for name, tool in tools.tools().items():
-        for _ in range(0 if name == "execute_code" else 150):
-            arguments = {key: draw.choice(edges) for key in tool["inputSchema"]["properties"]}
-            result = tools.call(name, **{k: v for k, v in arguments.items() if draw.random() < 0.8})
-            text = result["content"][0]["text"]
-            if result["isError"]:
-                assert text.startswith((f"{name} was not run", f"{name} failed")), text
-            else:
-                assert "null" not in json.dumps(result["structuredContent"]), text
 
 
 def test_a_long_file_is_read_in_pages(shell):

@@ -171,7 +171,8 @@ const Declare molar_mass_tool(
      .description = "The molar mass (molecular weight) of a chemical formula, and how many atoms "
                     "of each element it has, at natural isotopic abundance.",
      .inputs = {{"formula", "chemical_formula", "", "Such as Ca3(PO4)2 or CuSO4·5H2O."}},
-     .outputs = {{"molar_mass", "molar_mass", "g/mol"}, {"composition", "composition"}}});
+     .outputs = {{"molar_mass", "molar_mass", "g/mol"}, {"composition", "composition"}},
+     .example = R"({"formula": "CuSO4·5H2O"})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

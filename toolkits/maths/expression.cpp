@@ -194,7 +194,8 @@ const Declare evaluate_tool(
          "and log10 is decimal.",
      .inputs = {{"expression", "expression", "", "Such as \"sqrt(2 * g * h)\"."},
                 {"variables", "variables", "", "The value of each name.", R"({"default": {}})"}},
-     .outputs = {{"value", "number"}}});
+     .outputs = {{"value", "number"}},
+     .example = R"x({"expression": "sqrt(2 * g * h)", "variables": {"g": 9.81, "h": 5}})x"});
 
 }  // namespace
 }  // namespace orrery::toolkits

@@ -1,7 +1,7 @@
 #include <Eigen/Eigenvalues>
 #include <Eigen/LU>
 
-#include "toolkits/maths/eigen_wire.hpp"
+#include "toolkits/common/eigen_wire.hpp"
 
 namespace orrery::toolkits {
 namespace {
@@ -45,7 +45,8 @@ const Declare solve_tool(
                            "matrix A that is not singular.",
             .inputs = {{"matrix", "square_matrix", "", "A, as a list of rows."},
                        {"right_side", "vector", "", "b."}},
-            .outputs = {{"solution", "vector"}}});
+            .outputs = {{"solution", "vector"}},
+            .example = R"({"matrix": [[4, 1], [2, 3]], "right_side": [1, 2]})"});
 
 Matrix invert(const Matrix& matrix) {
   return solved(matrix, Matrix::Identity(matrix.rows(), matrix.rows()));
@@ -55,7 +56,8 @@ const Declare invert_tool(invert, {.name = "invert_matrix",
                                    .discipline = "maths",
                                    .description = "The inverse of a real square matrix.",
                                    .inputs = {{"matrix", "square_matrix", "", "A list of rows."}},
-                                   .outputs = {{"inverse", "square_matrix"}}});
+                                   .outputs = {{"inverse", "square_matrix"}},
+                                   .example = R"({"matrix": [[4, 1], [2, 3]]})"});
 
 std::tuple<Vector, Matrix> decompose(const Matrix& matrix) {
   require_square(matrix);
@@ -76,7 +78,8 @@ const Declare decompose_tool(
                 .description = "Diagonalises a real symmetric matrix: its eigenvalues in rising "
                                "order, and a unit eigenvector for each, one to a row.",
                 .inputs = {{"matrix", "symmetric_matrix", "", "A list of rows."}},
-                .outputs = {{"eigenvalues", "eigenvalue[]"}, {"eigenvectors", "square_matrix"}}});
+                .outputs = {{"eigenvalues", "eigenvalue[]"}, {"eigenvectors", "square_matrix"}},
+                .example = R"({"matrix": [[2, 1], [1, 2]]})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

@@ -23,7 +23,8 @@ const Declare convert_tool(
                 {"to", "unit"},
                 {"difference", "flag", "", "Whether a temperature is a difference, not a reading.",
                  R"({"default": false})"}},
-     .outputs = {{"value", "number"}, {"unit", "unit"}}});
+     .outputs = {{"value", "number"}, {"unit", "unit"}},
+     .example = R"({"value": 1.5, "from": "eV", "to": "aJ"})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

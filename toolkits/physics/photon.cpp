@@ -1,14 +1,10 @@
+#include "toolkits/common/constants.hpp"
 #include "toolkits/declare.hpp"
 
 namespace orrery::toolkits {
 namespace {
 
-// Exact: these define the SI.
-constexpr double planck = 6.62607015e-34;
-constexpr double light_speed = 299792458;
-constexpr double elementary_charge = 1.602176634e-19;
-
-using Given = std::optional<double>;
+using namespace constants;
 
 std::tuple<double, double, double, double> convert(Given wavelength, Given energy, Given frequency,
                                                    Given wavenumber) {
@@ -36,7 +32,8 @@ const Declare convert_tool(
               .outputs = {{"wavelength", "wavelength", "nm"},
                           {"energy", "photon_energy", "eV"},
                           {"frequency", "photon_frequency", "THz"},
-                          {"wavenumber", "wavenumber", "cm^-1"}}});
+                          {"wavenumber", "wavenumber", "cm^-1"}},
+              .example = R"({"wavelength": 532})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

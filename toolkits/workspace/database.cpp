@@ -117,7 +117,8 @@ const Declare query_tool(
                 {"sql", "text", "", "", R"({"default": ""})"},
                 {"max_rows", "count", "", "",
                  R"({"default": 100, "minimum": 1, "maximum": 10000})"}},
-     .outputs = {{"columns", "text[]"}, {"rows", "table"}, {"truncated", "flag"}}});
+     .outputs = {{"columns", "text[]"}, {"rows", "table"}, {"truncated", "flag"}},
+     .example = R"({"database": "lab.sqlite", "sql": "SELECT * FROM samples"})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

@@ -40,7 +40,8 @@ const Declare list_tool(list, {.name = "list_files",
                                .stage = Stage::Query,
                                .description = "Lists the files in the task's workspace: those that "
                                               "the user gave and those that tools have made.",
-                               .outputs = {{"files", "file_list"}}});
+                               .outputs = {{"files", "file_list"}},
+                               .example = R"({})"});
 
 std::tuple<std::string, std::optional<int>> read(const std::string& name, int start) {
   const Path path = in_workspace(name);
@@ -63,7 +64,8 @@ const Declare read_tool(
                           "page at a time. If there is more, next_start says where it goes on.",
            .inputs = {{"path", "path"},
                       {"start", "count", "", "The byte to begin at.", R"({"default": 0})"}},
-           .outputs = {{"text", "text"}, {"next_start", "count"}}});
+           .outputs = {{"text", "text"}, {"next_start", "count"}},
+           .example = R"({"path": "$write_file.path"})"});
 
 std::string write(const std::string& name, const std::string& text) {
   const Path path = in_workspace(name);
@@ -79,6 +81,7 @@ const Declare write_tool(write, {.name = "write_file",
                                                 "of any file of that name.",
                                  .inputs = {{"path", "path"}, {"text", "text"}},
                                  .outputs = {{"path", "path"}},
+                                 .example = R"({"path": "notes.txt", "text": "T = 298 K"})",
                                  .writes_files = true});
 
 }  // namespace
