@@ -1,8 +1,11 @@
+#include "toolkits/common/formula.hpp"
+
 #include <charconv>
 #include <gemmi/elem.hpp>
 
 #include "base/text.hpp"
-#include "toolkits/declare.hpp"
+#include "toolkits/common/checks.hpp"
+#include "toolkits/common/elements.hpp"
 #include "units/notation.hpp"
 #include "units/scan.hpp"
 
@@ -10,7 +13,6 @@ namespace orrery::toolkits {
 namespace {
 
 using namespace scan;
-using Composition = std::map<std::string, double>;
 
 constexpr std::size_t max_formula_bytes = 1000;
 
@@ -27,9 +29,9 @@ class FormulaReader {
   Composition whole() {
     if (is_digit(peek(rest_)) && !text_.contains('*')) throw unreadable("an element");
     auto total = adducts();
-    if (rest_.find_first_of("+-^") != std::string_view::npos) {
-      throw bad_input("leave the charge out of the formula, and write an adduct with \"·\"");
-    }
+    require(rest_.find_first_of("+-^") == std::string_view::npos,
+            "cannot read \"{}\": a charge comes last, and an adduct is written with \"·\"",
+            clip(rest_, 20));
     if (!rest_.empty()) throw unreadable("an element");
     return total;
   }
@@ -75,10 +77,7 @@ class FormulaReader {
   std::string element() {
     std::string symbol(take_bytes(rest_, 1));
     symbol += take_while(rest_, is_lower);
-    if (symbol == "X" || gemmi::Element(symbol).name() != symbol) {
-      throw bad_input("there is no element {}", clip(symbol, 20));
-    }
-    return symbol;
+    return symbol == "D" ? symbol : std::string(element_of(symbol).symbol);
   }
 
   // A full stop is a decimal point in Fe0.95O, and joins an adduct in CuSO4.5H2O.
@@ -150,29 +149,98 @@ std::string without_spaces(std::string_view rest) {
   return formula;
 }
 
-std::tuple<double, Composition> molar_mass(const std::string& formula) {
-  if (formula.size() > max_formula_bytes) {
-    throw bad_input("a formula is at most {} bytes long", max_formula_bytes);
-  }
-  auto plain = without_spaces(plain_notation(replace_all(formula, "•", "·")));
-  for (const std::string_view state : {"(s)", "(l)", "(g)", "(aq)"}) {
-    if (plain.ends_with(state)) plain.resize(plain.size() - state.size());
-  }
-  const auto composition = FormulaReader(plain).whole();
-  double mass = 0;
-  for (const auto& [element, count] : composition) mass += count * gemmi::Element(element).weight();
-  return {mass, composition};
+std::string_view take_last(std::string_view& text, std::string_view bytes) {
+  const auto taken = text.substr(text.find_last_not_of(bytes) + 1);
+  text.remove_suffix(taken.size());
+  return taken;
 }
 
-const Declare molar_mass_tool(
-    molar_mass,
-    {.name = "molar_mass",
-     .discipline = "chemistry",
-     .description = "The molar mass (molecular weight) of a chemical formula, and how many atoms "
-                    "of each element it has, at natural isotopic abundance.",
-     .inputs = {{"formula", "chemical_formula", "", "Such as Ca3(PO4)2 or CuSO4·5H2O."}},
-     .outputs = {{"molar_mass", "molar_mass", "g/mol"}, {"composition", "composition"}},
-     .example = R"({"formula": "CuSO4·5H2O"})"});
+Composition read(std::string_view plain) { return FormulaReader(without_spaces(plain)).whole(); }
+
+// Whether the digits before an ion's sign are its charge, as in Fe3+, or a count, as in NO3-.
+bool digits_are_charge(std::string_view stem, std::string_view digits, char sign) {
+  if (stem.ends_with(']') || stem.ends_with(' ')) return true;
+  const auto atoms = read(stem);
+  const bool has_metal = std::ranges::any_of(
+      atoms, [](const auto& atom) { return gemmi::Element(atom.first).is_metal(); });
+  if (digits.size() == 1 && atoms.size() == 1 && has_metal && sign == '+') return true;
+  const bool is_count = sign == '-' || (stem.ends_with('H') && !has_metal);
+  require(digits.size() == 1 && atoms.size() > 1 && is_count,
+          "in {}{}{} the number may be a count or a charge; write the charge after ^, as in "
+          "SO4^2- or I3^-",
+          clip(stem, 40), clip(digits, 10), sign);
+  return false;
+}
+
+// Removes a closing charge: "^(2-)", "^2-", "(2-)", "-2", "--" or "2-".
+int take_charge(std::string_view& text) {
+  auto stem = text;
+  const bool bracketed = !take_last(stem, ")").empty();
+  auto digits = take_last(stem, "0123456789");
+  const auto signs = take_last(stem, "+-");
+  if (signs.empty()) return 0;
+  const auto before_sign = stem;
+  const bool leads = digits.empty() && !(digits = take_last(stem, "0123456789")).empty();
+  const bool marked = !take_last(stem, bracketed ? "^(" : "^").empty();
+  if (leads && !marked && (signs.size() > 1 || !digits_are_charge(stem, digits, signs[0]))) {
+    stem = before_sign;
+    digits = {};
+  }
+  require(!(signs.contains('+') && signs.contains('-')) && digits.size() < 3 &&
+              (digits.empty() || signs.size() == 1) && (marked || !bracketed),
+          "cannot read the charge of {}; write it like SO4^2-", clip(text, 40));
+  text = trim(stem);
+  const int size = digits.empty() ? static_cast<int>(signs.size()) : std::stoi(std::string(digits));
+  return signs[0] == '+' ? size : -size;
+}
 
 }  // namespace
+
+Species parse_species(std::string_view text) {
+  require(text.size() <= max_formula_bytes, "a formula is at most {} bytes long",
+          max_formula_bytes);
+  const auto plain = plain_notation(replace_all(text, "•", "·"));
+  auto rest = trim(plain);
+  Species species;
+  for (const char* state : {"s", "l", "g", "aq"}) {
+    if (const auto mark = fmt::format("({})", state); rest.ends_with(mark)) {
+      rest.remove_suffix(mark.size());
+      take_last(rest, " _");
+      species.state = state;
+    }
+  }
+  species.charge = take_charge(rest);
+  if (rest != "e" || species.charge != -1) species.composition = read(rest);
+  return species;
+}
+
+Composition parse_formula(std::string_view text) {
+  auto species = parse_species(text);
+  require(species.charge == 0, "leave the charge out of the formula");
+  return std::move(species.composition);
+}
+
+double atomic_weight(std::string_view symbol) {
+  return symbol == "D" ? isotopes_of(element_of("H")).at(1).mass : element_of(symbol).weight;
+}
+
+double formula_mass(const Composition& composition) {
+  double mass = 0;
+  for (const auto& [symbol, count] : composition) mass += count * atomic_weight(symbol);
+  return mass;
+}
+
+std::string hill_formula(const Composition& composition) {
+  std::vector<std::pair<std::string, double>> atoms(composition.begin(), composition.end());
+  if (composition.contains("C")) {
+    std::ranges::stable_partition(atoms, [](const auto& atom) { return atom.first == "H"; });
+    std::ranges::stable_partition(atoms, [](const auto& atom) { return atom.first == "C"; });
+  }
+  std::string formula;
+  for (const auto& [symbol, count] : atoms) {
+    if (count != 0) formula += symbol + (count == 1 ? "" : fmt::format("{:.10g}", count));
+  }
+  return formula;
+}
+
 }  // namespace orrery::toolkits
