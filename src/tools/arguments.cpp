@@ -100,16 +100,20 @@ class Binder {
     return bound;
   }
 
-  // An input that the next one gives the unit of, as `from` does in convert_units, must not relabel
-  // a result that has a unit already.
-  void check_stated_units(const JsonObject& bound) const {
+  // Where the next input gives one's unit, as `from` does in convert_units, a result that has a unit
+  // already brings it along, and must not be relabelled.
+  void settle_stated_units(JsonObject& bound) const {
     for (std::size_t next = 1; next < tool_.inputs.size(); ++next) {
       const Port& port = tool_.inputs[next - 1];
       const Port& label = tool_.inputs[next];
       const auto found = referents_.find(port.name);
-      if (port.type != "number" || !port.unit.empty() || label.type != "unit") continue;
-      if (found == referents_.end() || !bound.contains(label.name)) continue;
+      const bool bare = (port.type == "number" || port.type == "number[]") && port.unit.empty();
+      if (!bare || label.type != "unit" || found == referents_.end()) continue;
       const auto& [value, type, unit] = found->second;
+      if (!bound.contains(label.name)) {
+        if (!unit.empty()) bound[label.name] = unit;
+        continue;
+      }
       const auto stated = as_text(bound.at(label.name));
       const auto one = convert_strictly(1, unit, stated, temperature_of(type));
       if (!unit.empty() && std::abs(one.value_or(0) - 1) > 1e-12) {
@@ -320,7 +324,7 @@ std::expected<JsonObject, std::string> bind_arguments(const Tool& tool, const Js
   try {
     Binder binder(tool, context);
     auto bound = binder.members(object_at(arguments, ""), {Schema(schema)}, {});
-    binder.check_stated_units(bound);
+    binder.settle_stated_units(bound);
     return bound;
   } catch (const Error& error) {
     return std::unexpected(error.what());
