@@ -12,6 +12,7 @@ namespace {
 struct ToolsOptions : ToolSession {
   std::string words;
   std::string name;
+  bool markdown = false;
   std::string arguments = "{}";
 };
 
@@ -26,7 +27,8 @@ int list(ToolsOptions& given) {
   }
   JsonArray described;
   for (const Tool* tool : tools) described.push_back(to_json(*tool));
-  print_line(Stream::Out, given.options.json ? dump_json(described) : printable(overview(tools)));
+  const auto text = given.markdown ? catalogue_page(tools) : overview(tools);
+  print_line(Stream::Out, given.options.json ? dump_json(described) : printable(text));
   return 0;
 }
 
@@ -70,7 +72,9 @@ void add_tools(const CommandLine& program) {
     given->add_toolbox_flags(command);
     return command;
   };
-  add("list", "List the tools", list).add("[WORDS]", given->words, "Only the ten that suit these");
+  const auto listing = add("list", "List the tools", list);
+  listing.add("[WORDS]", given->words, "Only the ten that suit these");
+  listing.add("--markdown", given->markdown, "As a page with each tool's inputs and outputs");
   add("show", "Describe a tool", show).add("NAME", given->name, "The tool");
   const auto calling = add("call", "Call a tool in a new workspace", call);
   calling.add("NAME", given->name, "The tool");

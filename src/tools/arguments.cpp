@@ -100,8 +100,8 @@ class Binder {
     return bound;
   }
 
-  // Where the next input gives one's unit, as `from` does in convert_units, a result that has a unit
-  // already brings it along, and must not be relabelled.
+  // Where the next input gives one's unit, as `from` does in convert_units, a result that has a
+  // unit already brings it along, and must not be relabelled.
   void settle_stated_units(JsonObject& bound) const {
     for (std::size_t next = 1; next < tool_.inputs.size(); ++next) {
       const Port& port = tool_.inputs[next - 1];

@@ -29,7 +29,42 @@ std::string describe_input(const Tool& tool, std::string_view name) {
   return "\n  " + collapse_space(line);
 }
 
+std::string markdown_text(std::string_view text) {
+  std::string escaped;
+  for (const char c : collapse_space(text)) {
+    if (std::string_view("\\`*_[]<>|$&~").contains(c)) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
+std::string port_names(const std::vector<Port>& ports) {
+  std::vector<std::string> texts;
+  texts.reserve(ports.size());
+  for (const auto& [name, type, unit] : ports) {
+    texts.push_back(unit.empty() ? name : fmt::format("{} ({})", name, unit));
+  }
+  return markdown_text(fmt::to_string(fmt::join(texts, ", ")));
+}
+
 }  // namespace
+
+std::string catalogue_page(const std::vector<const Tool*>& tools) {
+  std::string page = fmt::format(
+      "# Catalogue of tools\n\nThese {} tools are listed by `orrery tools list --markdown`. "
+      "`orrery tools show NAME` gives one's types and an example.",
+      tools.size());
+  for (const Tool* previous = nullptr; const Tool* tool : tools) {
+    if (!previous || previous->discipline != tool->discipline) {
+      page += fmt::format("\n\n## {}\n\n| Tool | Does | Takes | Gives |\n|---|---|---|---|",
+                          markdown_text(tool->discipline));
+    }
+    page += fmt::format("\n| `{}` | {} | {} | {} |", tool->name, markdown_text(tool->description),
+                        port_names(tool->inputs), port_names(tool->outputs));
+    previous = tool;
+  }
+  return page;
+}
 
 std::string overview(const std::vector<const Tool*>& tools) {
   std::size_t width = 0;

@@ -14,4 +14,7 @@ std::string overview(const std::vector<const Tool*>& tools);
 // Its description, inputs and outputs.
 std::string manual(const Tool& tool);
 
+// Markdown, with a table for each run of tools of one discipline.
+std::string catalogue_page(const std::vector<const Tool*>& tools);
+
 }  // namespace orrery

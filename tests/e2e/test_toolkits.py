@@ -47,7 +47,7 @@ def edges_of(value):
         yield from TEXTS if isinstance(value, str) else NUMBERS
 
 
-@pytest.mark.parametrize("name", sorted(ORACLES))
+@pytest.mark.parametrize("name", sorted(name for name in ORACLES if ORACLES[name].cases))
 def test_a_tool_agrees_with_its_oracle(tools, name):
     oracle = ORACLES[name]
     for seed in range(oracle.cases):

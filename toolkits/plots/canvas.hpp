@@ -1,7 +1,7 @@
 #pragma once
 
 #include <cairo.h>
-#include <plplot.h>
+#include <plplot/plplot.h>
 
 #include <memory>
 #include <span>
@@ -17,7 +17,8 @@ using Numbers = std::vector<double>;
 using Text = std::optional<std::string>;
 
 inline constexpr Input title_input{"title", "text"};
-inline constexpr Input path_input{"path", "path", "", "The PNG file to write.", R"({"default": "plot.png"})"};
+inline constexpr Input path_input{"path", "path", "", "The PNG file to write.",
+                                  R"({"default": "plot.png"})"};
 
 enum Ink : PLINT { Paper, Black, Grey, Faint, FirstSeries };
 inline constexpr std::size_t max_series = 8;
@@ -43,7 +44,8 @@ std::string labelled(const std::string& quantity, const Text& unit);
 // Text that PLplot shows as it is.
 std::string literal(const std::string& text);
 
-void require_same_size(std::size_t size, std::string_view name, std::size_t other_size, std::string_view other);
+void require_same_size(std::size_t size, std::string_view name, std::size_t other_size,
+                       std::string_view other);
 
 struct LegendEntry {
   std::string text;
@@ -69,20 +71,24 @@ class Canvas {
 
   // Beside the axes, in the series' colours.
   static void legend(const std::vector<LegendEntry>& entries);
-  void markers(const Numbers& x, const Numbers& y, double radius = 3.5) const;
+  void markers(const Numbers& x, const Numbers& y, PLINT ink, double radius) const;
   void arrow(double from_x, double from_y, double to_x, double to_y, double head = 9) const;
   // `anchor` is 0 for text that starts at the point, and 1 for text that ends there.
-  void write(double x, double y, const std::string& text, double anchor = 0.5, double pixels_up = 0) const;
+  void write(double x, double y, const std::string& text, double anchor = 0.5,
+             double pixels_up = 0) const;
 
   std::string save(const std::string& path);
 
  private:
+  using Context = std::unique_ptr<cairo_t, void (*)(cairo_t*)>;
   using Surface = std::unique_ptr<cairo_surface_t, void (*)(cairo_surface_t*)>;
 
-void set_window(const Axis& x, const Axis& y);
+  void set_window(const Axis& x, const Axis& y);
+  std::array<double, 2> pixel_of(double x, double y) const;
 
   Surface surface_;
-  std::unique_ptr<cairo_t, void (*)(cairo_t*)> context_;
+  Context context_;
+  std::array<double, 2> corner_{};  // the pixel of the lowest x and y
   Axis x_, y_;
   double x_per_pixel_ = 1, y_per_pixel_ = 1;
 };

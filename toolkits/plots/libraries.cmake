@@ -1,3 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(PLOTTING REQUIRED IMPORTED_TARGET plplot cairo libpng)
-toolkit_module(plots PkgConfig::PLOTTING)
+toolkit_module(plots plplot cairo fontconfig png)
+target_include_directories(plots SYSTEM PRIVATE ${ORRERY_PREFIX}/include/cairo)
+target_link_directories(plots PRIVATE ${ORRERY_PREFIX}/lib)
