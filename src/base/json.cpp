@@ -1,37 +1,52 @@
 #include "base/json.hpp"
 
+#include <fmt/compile.h>
 #include <fmt/format.h>
 
+#include <array>
 #include <boost/json/parse.hpp>
-#include <boost/json/serialize.hpp>
+#include <boost/json/serializer.hpp>
 #include <cmath>
 
 namespace orrery {
 namespace {
 
-// Boost.JSON would write 0.05 as 5E-2, which people and models both read badly.
-void append_json(const Json& value, std::string& out) {
-  const char* separator = "";
-  if (const auto* object = value.if_object()) {
-    out += '{';
-    for (const auto& [key, member] : *object) {
-      out.append(std::exchange(separator, ",")).append(boost::json::serialize(key)) += ':';
-      append_json(member, out);
-    }
-    out += '}';
-  } else if (const auto* array = value.if_array()) {
-    out += '[';
-    for (const auto& element : *array) {
-      out += std::exchange(separator, ",");
-      append_json(element, out);
-    }
-    out += ']';
-  } else if (const auto* number = value.if_double()) {
-    out += std::isfinite(*number) ? fmt::to_string(*number) : "null";
-  } else {
-    out += boost::json::serialize(value);
+struct Writer {
+  std::string out;
+  boost::json::serializer scalars;
+  std::array<char, 4096> piece;
+
+  void scalar(const auto& value) {
+    for (scalars.reset(value); !scalars.done();) out += scalars.read(piece.data(), piece.size());
   }
-}
+
+  void write(const Json& value) {
+    if (const auto* object = value.if_object()) {
+      out += '{';
+      for (const auto& member : *object) {
+        if (&member != object->begin()) out += ',';
+        scalar(member.key());
+        out += ':';
+        write(member.value());
+      }
+      out += '}';
+    } else if (const auto* array = value.if_array()) {
+      out += '[';
+      for (const auto& element : *array) {
+        if (&element != array->begin()) out += ',';
+        write(element);
+      }
+      out += ']';
+    } else if (!value.is_double()) {
+      scalar(&value);
+    } else if (std::isfinite(value.get_double())) {
+      // Boost.JSON would write 0.05 as 5E-2, which people and models both read badly.
+      out.append(piece.data(), fmt::format_to(piece.data(), FMT_COMPILE("{}"), value.get_double()));
+    } else {
+      out += "null";
+    }
+  }
+};
 
 }  // namespace
 
@@ -46,9 +61,9 @@ std::expected<Json, std::string> parse_json(std::string_view text) {
 }
 
 std::string dump_json(const Json& value) {
-  std::string out;
-  append_json(value, out);
-  return out;
+  Writer writer;
+  writer.write(value);
+  return std::move(writer.out);
 }
 
 const Json& json_at(const Json& value, std::string_view pointer) {

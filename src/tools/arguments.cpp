@@ -67,6 +67,15 @@ std::string_view unit_of_quantity(const Json& quantity, const Slot& slot, Origin
                   slot.path, summary(quantity, 200));
 }
 
+bool are_plain_numbers(const JsonArray& items, const Slot& slot, Origin origin) {
+  if (items.size() < 4 || !std::ranges::all_of(items, &Json::is_number)) return false;
+  const Schema item = slot.schema.item(0);
+  const auto unit = item.unit().empty() ? slot.unit : item.unit();
+  return item.allows("number") && json_at(slot.schema.json(), "/prefixItems").is_null() &&
+         json_at(item.narrowed_to(items[0]).json(), "/enum").is_null() &&
+         (origin.unit.empty() || unit.empty() || origin.unit == unit);
+}
+
 class Binder {
  public:
   Binder(const Tool& tool, const CallContext& context) : tool_(tool), context_(context) {}
@@ -271,14 +280,23 @@ class Binder {
     refuse_violation(value.is_structured() ? value : bound);
     if (const auto* object = value.if_object()) return members(*object, slot, origin);
     if (const auto* array = value.if_array()) {
+      const auto item = [&](std::size_t index) {
+        const Slot inner{slot.schema.item(index), fmt::format("{}[{}]", slot.path, index),
+                         element_type(slot.type), slot.unit, slot.strict};
+        return bind((*array)[index], inner, origin);
+      };
+      // Numbers that need no conversion are all within bounds if the least and the greatest are.
+      if (are_plain_numbers(*array, slot, origin)) {
+        const auto size = [](const Json& number) { return number.to_number<double>(); };
+        const auto [least, most] = std::ranges::minmax_element(*array, {}, size);
+        values_ += array->size();
+        item(least - array->begin());
+        item(most - array->begin());
+        return value;
+      }
       auto& items = bound.emplace_array();
       items.reserve(array->size());
-      for (const auto& item : *array) {
-        const Slot inner{slot.schema.item(items.size()),
-                         fmt::format("{}[{}]", slot.path, items.size()), element_type(slot.type),
-                         slot.unit, slot.strict};
-        items.push_back(bind(item, inner, origin));
-      }
+      while (items.size() < array->size()) items.push_back(item(items.size()));
     }
     return bound;
   }
