@@ -31,6 +31,7 @@ dependencies:
   - eigen=5.0.1
   - gemmi=0.7.5
   - librdkit-dev=2025.09.2
+  - libopenblas=0.3
   - libxraylib=4
   - plplot=5.15
   - spglib=2.7
