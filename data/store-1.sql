@@ -18,6 +18,13 @@ CREATE TABLE blobs (
   bytes BLOB NOT NULL
 );
 
+CREATE TABLE pieces (
+  id INTEGER PRIMARY KEY,
+  hash INTEGER NOT NULL,
+  json TEXT NOT NULL
+);
+CREATE INDEX pieces_by_hash ON pieces (hash);
+
 CREATE TABLE calls (
   key TEXT PRIMARY KEY,
   run TEXT NOT NULL,
@@ -66,4 +73,12 @@ CREATE TABLE episodes (
   grading TEXT NOT NULL,
   episode TEXT NOT NULL,
   PRIMARY KEY (run, position, epoch)
+);
+
+CREATE TABLE trees (
+  run TEXT NOT NULL,
+  position INTEGER NOT NULL,
+  size INTEGER NOT NULL,
+  tree BLOB NOT NULL,
+  PRIMARY KEY (run, position)
 );

@@ -15,30 +15,15 @@ using Kind = Failure::Kind;
 constexpr int max_rate_limited_attempts = 12;
 constexpr double longest_wait_seconds = 120;
 
-// The request as the journal keeps it: figures and system texts, which repeat, are named by hash.
-struct JournalRequest {
-  std::string text;
+std::vector<Blob> figures_of(const Request& request) {
   std::vector<Blob> blobs;
-};
-
-JournalRequest for_journal(const Request& request) {
-  JournalRequest result;
-  Json json = to_json(request);
-  auto* stored = json.at("messages").as_array().begin();
   for (const auto& message : request.messages) {
-    auto* stored_part = (stored++)->at("parts").as_array().begin();
     for (const auto& part : message.parts) {
-      if (part.image) {
-        result.blobs.push_back({part.image->hash, part.image->media_type, part.image->bytes});
-      } else if (message.role == Role::System) {
-        result.blobs.push_back({sha256(part.text), "text/plain", part.text});
-        *stored_part = JsonObject{{"text_hash", result.blobs.back().hash}};
-      }
-      ++stored_part;
+      if (part.image)
+        blobs.push_back({part.image->hash, part.image->media_type, part.image->bytes});
     }
   }
-  result.text = dump_json(json);
-  return result;
+  return blobs;
 }
 
 // 0.5 s, doubling to 30 s, less up to a quarter so that calls which failed together part ways.
@@ -68,7 +53,6 @@ class Reservation {
 struct Caller::Pending {
   Model& model;
   const Request& request;
-  JournalRequest journalled;
   Call call;
   int attempt = 0;
 
@@ -93,7 +77,7 @@ Json Caller::draw() const {
 Call Caller::call(Model& model, const Request& request, int sample) {
   gateway_.throw_if_halted();
   const ModelSpec& spec = model.spec();
-  Pending pending{model, request, {}, {.model = spec.name}};
+  Pending pending{model, request, {.model = spec.name}};
   Call& call = pending.call;
   if (spec.api == Api::Recorded) {
     call.reply = model.send(request, {.question_id = id_.question_id});
@@ -101,9 +85,8 @@ Call Caller::call(Model& model, const Request& request, int sample) {
     cost_nanos_ += call.cost.nanos;
     return std::move(call);
   }
-  pending.journalled = for_journal(request);
   const Json which = JsonArray{reply_settings(model), draw(), sample};
-  call.key = sha256(dump_json(which) + pending.journalled.text).substr(0, 32);
+  call.key = sha256(dump_json(which) + dump_json(to_json(request))).substr(0, 32);
   try {
     replay_or_send(pending);
   } catch (const Error&) {
@@ -187,8 +170,8 @@ void Caller::send_once(Pending& pending) {
     gateway_.spent_nanos_ += call.cost.nanos;
     cost_nanos_ += call.cost.nanos;
     const auto reply = dump_json(to_json(*call.reply));
-    add_call(store, id_, {call.key, spec.name, pending.journalled.text, reply, call.cost},
-             pending.journalled.blobs, hold);
+    add_call(store, id_, {call.key, spec.name, to_json(pending.request), reply, call.cost},
+             figures_of(pending.request), hold);
     if (!paid && call.cost > Money{}) {
       gateway_.halt(bad_input("{} has a price of 0, but its provider charged {}; set its price",
                               spec.name, call.cost));

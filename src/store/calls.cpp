@@ -1,5 +1,7 @@
 #include "store/calls.hpp"
 
+#include "store/requests.hpp"
+
 namespace orrery {
 namespace {
 
@@ -58,7 +60,7 @@ void add_call(Store& store, const EpisodeId& payer, const NewCall& call,
         "INSERT INTO calls (key, run, question_id, epoch, model, cost_nanos, reply, request)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         {call.key, payer.run, payer.question_id, payer.epoch, call.model, call.cost.nanos,
-         call.reply, call.request});
+         call.reply, pack_request(database, call.request)});
     if (hold != no_hold) delete_hold(database, hold);
   });
 }

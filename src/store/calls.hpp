@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/json.hpp"
 #include "base/money.hpp"
 #include "store/store.hpp"
 
@@ -29,7 +30,7 @@ struct Blob {
 struct NewCall {
   std::string_view key;
   std::string_view model;
-  std::string_view request;
+  Json request;
   std::string_view reply;
   Money cost;
 };

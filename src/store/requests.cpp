@@ -1,0 +1,53 @@
+#include "store/requests.hpp"
+
+#include "base/error.hpp"
+#include "base/hash.hpp"
+
+namespace orrery {
+namespace {
+
+void for_each_piece(Json& request, const auto& visit) {
+  for (Json& message : request.at("messages").as_array()) {
+    for (Json& part : message.at("parts").as_array()) visit(part);
+  }
+  for (const auto* name : {"schema", "tools"}) {
+    if (Json* piece = request.as_object().if_contains(name)) visit(*piece);
+  }
+}
+
+Json stored_json(Database& database, const char* sql, SqlValues values) {
+  std::string text;
+  database.execute(sql, values, [&](Row row) { text = row.text(0); });
+  auto json = parse_json(text);
+  if (!json) throw failed("the store has lost a request; --fresh starts anew");
+  return std::move(*json);
+}
+
+}  // namespace
+
+std::string pack_request(Database& database, Json request) {
+  for_each_piece(request, [&](Json& piece) {
+    const auto text = dump_json(piece);
+    const auto hash = digest_prefix(sha256(text));
+    auto id = database.integer("SELECT id FROM pieces WHERE hash = ? AND json = ?", {hash, text});
+    if (id == 0) {
+      database.execute("INSERT INTO pieces (hash, json) VALUES (?, ?)", {hash, text});
+      id = database.integer("SELECT last_insert_rowid()");
+    }
+    piece = id;
+  });
+  return dump_json(request);
+}
+
+Json read_request(Store& store, std::string_view key) {
+  Json request;
+  store.read([&](Database& database) {
+    request = stored_json(database, "SELECT request FROM calls WHERE key = ?", {key});
+    for_each_piece(request, [&](Json& piece) {
+      piece = stored_json(database, "SELECT json FROM pieces WHERE id = ?", {piece.as_int64()});
+    });
+  });
+  return request;
+}
+
+}  // namespace orrery
