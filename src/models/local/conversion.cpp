@@ -7,6 +7,7 @@
 #include <map>
 #include <numbers>
 
+#include "models/local/bert.hpp"
 #include "models/local/safetensors.hpp"
 #include "models/local/tensor_names.hpp"
 #include "models/local/tokenizer.hpp"
@@ -191,11 +192,15 @@ std::vector<GgufTensor> plan_tensors(const Checkpoint& checkpoint, const Network
 }  // namespace
 
 void check_convertible(const Checkpoint& checkpoint) {
-  model_metadata(checkpoint, read_network(checkpoint));
+  is_bert(checkpoint) ? bert_metadata(checkpoint)
+                      : model_metadata(checkpoint, read_network(checkpoint));
 }
 
 void convert_to_gguf(const Checkpoint& checkpoint, Precision precision, const Path& target,
                      const std::stop_token& stop) {
+  if (is_bert(checkpoint)) {
+    return write_gguf(target, bert_metadata(checkpoint), bert_tensors(checkpoint), precision, stop);
+  }
   const Network network = read_network(checkpoint);
   const auto tensors = plan_tensors(checkpoint, network);
   write_gguf(target, model_metadata(checkpoint, network), tensors, precision, stop);

@@ -93,7 +93,8 @@ std::vector<StoredTensor> read_safetensors(const Path& path) {
   const auto data_start = header_start + header_bytes;
   std::vector<StoredTensor> tensors;
   for (const auto& [name, entry] : header->get_object()) {
-    if (name == "__metadata__") continue;
+    // BERT saves the integers 0, 1, 2… beside its weights.
+    if (name == "__metadata__" || name == "embeddings.position_ids") continue;
     tensors.push_back({.name = name, .path = path, .file = file, .offset = data_start});
     describe(tensors.back(), entry, file_bytes - data_start);
   }
