@@ -46,7 +46,8 @@ void print_report(const Report& report, bool as_json) {
 }
 
 void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>& work,
-                     const std::function<bool(const EpisodeRow&)>& wanted) {
+                     const std::function<bool(const EpisodeRow&)>& wanted,
+                     const Reporter& reporter) {
   std::exception_ptr stop;
   try {
     work();
@@ -56,18 +57,19 @@ void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>
   }
   auto rows = list_episodes(gateway.store(), gateway.run().id);
   std::erase_if(rows, std::not_fn(wanted));
-  Report report = report_run(gateway.run(), rows);
+  Report report = reporter(gateway.run(), rows);
   report.json["spent_usd"] = gateway.spent().usd();
   report.tables.front().rows.push_back({"Paid now", format_as(gateway.spent())});
   print_report(report, as_json);
   if (stop) std::rethrow_exception(stop);
   if (const auto open = std::ranges::count_if(rows, is_open, &EpisodeRow::outcome)) {
-    throw stopped("{} of {} episodes failed or are unfinished; repeat the command to retry those",
-                  open, rows.size());
+    throw stopped("{} of {} {} failed or are unfinished; repeat the command to retry those", open,
+                  rows.size(), is_search(gateway.run()) ? "trees" : "episodes");
   }
 }
 
-int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
+int run_benchmark(const std::string& command, const BenchmarkOptions& options,
+                  const OtherWork& other) {
   Method method = options.method;
   method.tolerance = options.grading.rules().tolerance;
   const bool is_profile = command == "profile";
@@ -111,6 +113,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
   settings["no_figures"] = options.data.no_figures;
   settings["left_out"] = JsonArray(left_out.begin(), left_out.end());
   settings["grading"] = grader.settings(bench.prompts);
+  settings.insert(other.settings.begin(), other.settings.end());
   Gateway gateway =
       bench.open_gateway(bench.open_run(command, options.data.name, std::move(settings)), true);
 
@@ -119,6 +122,10 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options) {
       policy, roster,
       [&](const Item& item) { return declared ? declared->open(item) : TaskTools{toolbox}; },
       declared && method.kind == Method::Kind::Agent};
+  if (other.work) {
+    other.work(evaluation, items, player);
+    return 0;
+  }
   work_and_report(
       gateway, bench.options.json, [&] { evaluate(evaluation, items, options.epochs, player); },
       [&](const EpisodeRow& row) { return row.position < count && row.epoch < options.epochs; });

@@ -5,10 +5,11 @@
 
 #include "cli/dataset_flags.hpp"
 #include "cli/grading_flags.hpp"
+#include "evaluation/evaluate.hpp"
 #include "evaluation/report.hpp"
 #include "evaluation/task_tools.hpp"
 
-// What eval and profile share.
+// What eval, profile and search share.
 namespace orrery {
 
 struct BenchmarkOptions {
@@ -26,12 +27,22 @@ struct BenchmarkOptions {
   void add_to(const CommandLine& command);
 };
 
-int run_benchmark(const std::string& command, const BenchmarkOptions& options);
+// What a command does with the questions, if it does not evaluate them.
+struct OtherWork {
+  JsonObject settings;  // join the run's
+  std::function<void(const Evaluation&, std::span<const Item>, const Player&)> work;
+};
+
+int run_benchmark(const std::string& command, const BenchmarkOptions& options,
+                  const OtherWork& other = {});
+
+using Reporter = std::function<Report(const Run&, const std::vector<EpisodeRow>&)>;
 
 // Does `work`, and prints the report on the run's rows that `wanted` keeps, also if the work stops
 // resumably. It throws unless they are all finished.
 void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>& work,
-                     const std::function<bool(const EpisodeRow&)>& wanted);
+                     const std::function<bool(const EpisodeRow&)>& wanted,
+                     const Reporter& reporter = report_run);
 
 void print_report(const Report& report, bool as_json);
 

@@ -11,6 +11,7 @@ void add_eval(const CommandLine& program);
 void add_init(const CommandLine& program);
 void add_profile(const CommandLine& program);
 void add_runs(const CommandLine& program);
+void add_search(const CommandLine& program);
 void add_mcp(const CommandLine& program);
 void add_tools(const CommandLine& program);
 

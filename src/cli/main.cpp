@@ -18,6 +18,7 @@ void declare(const CommandLine& program) {
   add_grade(program);
   add_eval(program);
   add_profile(program);
+  add_search(program);
   add_runs(program);
   add_tools(program);
   add_mcp(program);

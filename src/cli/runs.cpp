@@ -8,6 +8,9 @@
 #include "evaluation/compare.hpp"
 #include "evaluation/evaluate.hpp"
 #include "evaluation/export.hpp"
+#include "search/export.hpp"
+#include "search/outline.hpp"
+#include "search/signal.hpp"
 
 namespace orrery {
 namespace {
@@ -76,8 +79,8 @@ int show(RunsOptions& options) {
   Store store = options.open_store();
   const Run run = find_run(store, options.run);
   auto rows = list_episodes(store, run.id);
-  if (has_golds(run) && options.question.empty()) {
-    Report report = report_run(run, rows);
+  if ((has_golds(run) || is_search(run)) && options.question.empty()) {
+    Report report = is_search(run) ? report_search(run, rows) : report_run(run, rows);
     report.json["settings"] = run.settings;
     report.json["version"] = run.version;
     report.json["created_at"] = run.created_at;
@@ -88,6 +91,12 @@ int show(RunsOptions& options) {
     std::erase_if(rows, [&](const EpisodeRow& row) { return row.question_id != options.question; });
   }
   if (rows.empty()) throw bad_input("run {} has no such episode", run.id);
+  if (is_search(run)) {
+    const auto tree = load_tree(store, run.id, rows.front());
+    if (!tree) throw bad_input("run {} has not begun that question's tree", run.id);
+    print_line(Stream::Out, options.common.json ? dump_json(to_json(*tree)) : outline(*tree));
+    return 0;
+  }
   for (const auto& row : rows) {
     const Json episode = episode_json(store, run, row);
     options.common.json ? print_line(Stream::Out, dump_json(episode)) : print_episode(episode);
@@ -115,7 +124,8 @@ ExportFormat format_for(const Path& out) {
 int write_out(RunsOptions& options) {
   Store store = options.open_store();
   const auto format = options.format ? *options.format : format_for(options.out);
-  export_run(store, find_run(store, options.run), format, options.out);
+  const Run run = find_run(store, options.run);
+  (is_search(run) ? export_search : export_run)(store, run, format, options.out);
   if (!options.out.empty()) notice("wrote " + options.out);
   return 0;
 }
@@ -160,7 +170,8 @@ void add_runs(const CommandLine& program) {
   add("list", "The runs in the store, newest first", list)
       .add("--limit N", options->limit, 1, max_questions, "Only the newest N");
   add("show", "A run's report, or one of its episodes; --json adds its settings and prompts", show)
-      .add("--question ID", options->question, "Show this question's episodes, step by step");
+      .add("--question ID", options->question,
+           "Show this question's episodes step by step, or its tree");
   add("compare", "Paired differences from the first run, with their significance", compare)
       .add("OTHER", options->others, "The runs to compare with it");
 

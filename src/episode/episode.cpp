@@ -8,16 +8,23 @@
 #include "episode/tool_use.hpp"
 
 namespace orrery {
-namespace {
 
-bool same_request(const Step& a, const Step& b) {
-  if (!a.delegation() || !b.delegation()) return false;
-  Delegate first = *a.delegation();
-  first.checks = b.delegation()->checks;  // The expert is not told.
-  return first == *b.delegation();
+std::vector<const ModelSpec*> experts_on_offer(const Context& context,
+                                               const std::function<bool(const Model&)>& suits) {
+  std::vector<const ModelSpec*> all, pooled;
+  for (std::size_t i = 0; i < context.roster.experts.size(); ++i) {
+    const Model& expert = *context.roster.experts[i];
+    if (!suits(expert)) continue;
+    all.push_back(&expert.spec());
+    if (std::ranges::contains(context.branch.pool, i)) pooled.push_back(&expert.spec());
+  }
+  return pooled.empty() ? all : pooled;
 }
 
-}  // namespace
+bool same_request(Delegate a, const Delegate& b) {
+  a.checks = b.checks;  // The expert is not told.
+  return a == b;
+}
 
 Instance open_instance(Toolbox toolbox, const Caller& caller, std::vector<InputFile> files) {
   auto draw = dump_json(caller.draw());
@@ -37,7 +44,9 @@ void step(State& state, Decision decision, const Context& context) {
     const Delegate* delegation = current.delegation();
     if (!delegation) return;
     // To ask the same again is to draw a new sample.
-    const auto repeats = [&](const Step& other) { return same_request(other, current); };
+    const auto repeats = [&](const Step& other) {
+      return other.delegation() && same_request(*other.delegation(), *delegation);
+    };
     const auto sample = std::ranges::count_if(state.steps, repeats) +
                         std::count_if(steps.data(), &current, repeats);
     Model& expert = *context.roster.find_expert(delegation->model);

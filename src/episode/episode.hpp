@@ -11,6 +11,13 @@
 
 namespace orrery {
 
+// How a search varies a turn. A policy is free to ignore the pool and `must_submit`.
+struct Branch {
+  int draw = 0;                   // turns that differ in it are sampled independently
+  std::vector<std::size_t> pool;  // the roster's experts that are on offer; empty for all
+  bool must_submit = false;       // if there is anything to submit
+};
+
 // What one episode acts through.
 struct Context {
   const Roster& roster;
@@ -19,7 +26,15 @@ struct Context {
   Instance& tools;
   // Runs a call that has just failed again, as a faithful benchmark must, instead of giving a hint.
   bool repeats_failed_calls = false;
+  Branch branch;
 };
+
+// The experts of the branch's pool that suit, or if there is none, all that suit.
+std::vector<const ModelSpec*> experts_on_offer(const Context& context,
+                                               const std::function<bool(const Model&)>& suits);
+
+// Whether an expert would be sent the same for both.
+bool same_request(Delegate a, const Delegate& b);
 
 // The episode's own instance of `toolbox`: journalled in the run's store, and seeded by its draw.
 Instance open_instance(Toolbox toolbox, const Caller& caller, std::vector<InputFile> files = {});
@@ -28,6 +43,7 @@ struct Decision {
   std::vector<Action>
       actions;  // one submit, or delegations (run at once) and tool calls (in order)
   std::vector<Call> deliberation;
+  bool by_rule = false;  // a fallback chose the action, and not the last of those calls
 };
 
 // Maps a state to what happens next, and must come to a submit. It keeps nothing between calls, so

@@ -70,6 +70,10 @@ Json episode_json(Store& store, const Run& run, const EpisodeRow& row) {
 }
 
 void export_run(Store& store, const Run& run, ExportFormat format, const Path& out) {
+  if (is_for_search(format)) {
+    throw bad_input("run {} is from {}; only a search is exported as {}", run.id, run.command,
+                    name_of(format));
+  }
   if (format != ExportFormat::JsonLines) require_golds(run);
   if (format == ExportFormat::Recorded) return export_recording(store, run, out);
   std::optional<FileWriter> file;

@@ -15,8 +15,14 @@ enum class ExportFormat {
   Csv,        // an episode a row, without its steps
   Markdown,   // the report
   Recorded,   // a folder for --recorded: the questions, and each expert's reply to each
+  Swift,      // a search's samples, for ms-swift
+  Trl,        // the same for TRL
+  Trees,      // a search's trees, one a line
 };
-constexpr auto names(ExportFormat) { return std::array{"jsonl", "csv", "markdown", "recorded"}; }
+constexpr auto names(ExportFormat) {
+  return std::array{"jsonl", "csv", "markdown", "recorded", "swift", "trl", "trees"};
+}
+constexpr bool is_for_search(ExportFormat format) { return format >= ExportFormat::Swift; }
 
 // With no `out`, to standard output. A file is replaced; a recorded folder must be new or empty.
 void export_run(Store& store, const Run& run, ExportFormat format, const Path& out);

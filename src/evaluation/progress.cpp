@@ -4,7 +4,8 @@
 
 namespace orrery {
 
-Progress::Progress(const Gateway& gateway, std::size_t total, std::size_t done, std::size_t correct)
+Progress::Progress(const Gateway& gateway, std::size_t total, std::size_t done,
+                   std::optional<std::size_t> correct)
     : gateway_(gateway),
       on_terminal_(is_terminal(Stream::Err)),
       total_(total),
@@ -19,7 +20,7 @@ Progress::~Progress() { set_status_line(""); }
 void Progress::add(Outcome outcome) {
   const std::scoped_lock lock(mutex_);
   ++done_;
-  if (outcome == Outcome::Correct) ++correct_;
+  if (correct_ && outcome == Outcome::Correct) ++*correct_;
   if (outcome == Outcome::Failed) ++failed_;
   if (Clock::now() - shown_ >= Seconds(on_terminal_ ? 0.05 : 30)) show();
 }
@@ -27,7 +28,8 @@ void Progress::add(Outcome outcome) {
 void Progress::show() {
   shown_ = Clock::now();
   auto line = fmt::format("{}/{}", done_, total_);
-  if (done_ > 0) line += fmt::format(", {:.1f}% correct", 100.0 * double(correct_) / double(done_));
+  if (correct_ && done_ > 0)
+    line += fmt::format(", {:.1f}% correct", 100.0 * double(*correct_) / double(done_));
   if (failed_ > 0) line += fmt::format(", {} failed", failed_);
   line += fmt::format(", {} spent", gateway_.spent());
   if (done_ > done_before_) {

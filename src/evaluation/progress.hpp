@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <mutex>
+#include <optional>
 
 #include "base/clock.hpp"
 #include "models/gateway.hpp"
@@ -13,7 +14,9 @@ namespace orrery {
 class Progress {
  public:
   // `done` of `total` episodes, `correct` of them right, were finished by earlier invocations.
-  Progress(const Gateway& gateway, std::size_t total, std::size_t done, std::size_t correct);
+  // Trees are neither right nor wrong.
+  Progress(const Gateway& gateway, std::size_t total, std::size_t done,
+           std::optional<std::size_t> correct);
   ~Progress();
 
   void add(Outcome outcome);
@@ -29,7 +32,7 @@ class Progress {
   std::mutex mutex_;
   Clock::time_point shown_ = started_;
   std::size_t done_;
-  std::size_t correct_;
+  std::optional<std::size_t> correct_;
   std::size_t failed_ = 0;
 };
 

@@ -139,9 +139,13 @@ std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows) 
   return scores;
 }
 
-bool has_golds(const Run& run) { return run.settings.as_object().contains("dataset"); }
+bool has_golds(const Run& run) {
+  return run.settings.as_object().contains("dataset") && !is_search(run);
+}
 
 void require_golds(const Run& run) {
+  if (is_search(run))
+    throw bad_input("run {} is a search, and has trees in place of answers", run.id);
   if (!has_golds(run))
     throw bad_input("run {} is from {}, and has no gold answers", run.id, run.command);
 }

@@ -35,7 +35,9 @@ std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows);
 // Names the group that a row's question is in, such as its discipline.
 using GroupOf = std::function<std::string(const EpisodeRow&)>;
 
-// Whether the run was over a dataset. If not, require_golds throws bad input.
+inline bool is_search(const Run& run) { return run.settings.as_object().contains("search"); }
+
+// Whether the run answered a dataset. If not, require_golds throws bad input.
 bool has_golds(const Run& run);
 void require_golds(const Run& run);
 

@@ -91,7 +91,7 @@ Action conclusion(const State& state, const Call& call) {
 Decision decide(const State& state, const Context& context, int max_rounds, bool text_tools) {
   Model& model = *context.roster.orchestrator;
   Request request = conversation(state, context, text_tools);
-  Decision decision{.deliberation = {context.caller.call(model, request)}};
+  Decision decision{.deliberation = {context.caller.call(model, request, context.branch.draw)}};
   if (!mishap(decision.deliberation.back())) {
     const Reply& reply = *decision.deliberation.back().reply;
     if (state.next_turn() < max_rounds && !context.tools.toolbox().tools().empty()) {
@@ -104,7 +104,7 @@ Decision decide(const State& state, const Context& context, int max_rounds, bool
       const auto format = answer_format(state.question, context.prompts);
       request.messages.push_back(
           {Role::User, {{context.prompts.render("agent.restate", {{"format", format}})}}});
-      decision.deliberation.push_back(context.caller.call(model, request));
+      decision.deliberation.push_back(context.caller.call(model, request, context.branch.draw));
     }
   }
   decision.actions.push_back(conclusion(state, decision.deliberation.back()));

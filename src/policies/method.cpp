@@ -7,6 +7,7 @@
 #include "policies/agent.hpp"
 #include "policies/baselines.hpp"
 #include "policies/orchestrator.hpp"
+#include "policies/random.hpp"
 
 namespace orrery {
 namespace {
@@ -29,6 +30,8 @@ Method::Calls Method::calls_to_expert(std::size_t index, std::size_t experts) co
   switch (kind) {
     case Kind::Orchestrator:
       return {std::min(3, max_steps - 1) * share, (max_steps - 1) * share};
+    case Kind::Random:
+      return {std::min(1.0, 2 * share), 1};
     case Kind::Cascade:
       return index < 2 ? exactly(1) : Calls{std::pow(0.3, index - 1), 1};
     case Kind::SelfConsistency:
@@ -67,6 +70,8 @@ Policy Method::policy(const Roster& roster) const {
       return self_consistency_policy(samples, merge, tolerance);
     case Kind::Debate:
       return debate_policy(agents, rounds);
+    case Kind::Random:
+      return random_policy(max_steps);
   }
   std::unreachable();
 }
@@ -95,7 +100,7 @@ void Method::check_figures(const Roster& roster) const {
 JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const {
   JsonObject json{{"method", name_of(kind)}};
   if (has_orchestrator()) json["orchestrator"] = describe(*roster.orchestrator);
-  if (kind == Kind::Orchestrator) {
+  if (kind == Kind::Orchestrator || kind == Kind::Random) {
     json["max_steps"] = max_steps;
   } else if (kind == Kind::Agent) {
     json["max_rounds"] = max_rounds;

@@ -10,7 +10,7 @@ namespace orrery {
 
 // A policy as the user names it.
 struct Method {
-  enum class Kind { Orchestrator, Agent, Single, Vote, Cascade, SelfConsistency, Debate };
+  enum class Kind { Orchestrator, Agent, Single, Vote, Cascade, SelfConsistency, Debate, Random };
 
   Kind kind = Kind::Orchestrator;
   int max_steps = 8;
@@ -45,8 +45,8 @@ struct Method {
 };
 
 constexpr auto names(Method::Kind) {
-  return std::array{"orchestrator",     "agent", "single", "vote", "cascade",
-                    "self-consistency", "debate"};
+  return std::array{"orchestrator",     "agent",  "single", "vote", "cascade",
+                    "self-consistency", "debate", "random"};
 }
 
 }  // namespace orrery

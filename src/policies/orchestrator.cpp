@@ -56,17 +56,22 @@ Decision decide(const State& state, const Context& context, int max_steps) {
   };
   // An answer with nothing behind it would be the orchestrator's own guess.
   if (turn.kind == Turn::Kind::Forced && usable_steps(state).empty()) {
+    decision.by_rule = true;
     return choose(give_up(state.steps.back().source(), state.steps.back().finding));
   }
   Request request = orchestrator_request(state, turn, context);
   for (int draw = 0;; ++draw) {
-    const Call& call = decision.deliberation.emplace_back(
-        context.caller.call(*context.roster.orchestrator, request, draw));
+    const Call& call = decision.deliberation.emplace_back(context.caller.call(
+        *context.roster.orchestrator, request, context.branch.draw * draws_a_turn + draw));
     if (const auto problem = mishap(call)) return choose(give_up(call.model, *problem));
     auto action = read_action(call.reply->text, state, turn);
     if (action) return choose(std::move(*action));
     const Rejection& rejection = action.error();
-    if (draw + 1 == draws_a_turn) return choose(last_resort(state, turn, call, rejection.reason));
+    if (draw + 1 == draws_a_turn) {
+      Action fallback = last_resort(state, turn, call, rejection.reason);
+      decision.by_rule = std::holds_alternative<Delegate>(fallback.what);
+      return choose(std::move(fallback));
+    }
     request.messages.back().parts.push_back(
         {context.prompts.render(fmt::format("orchestrator.rejected_{}", name_of(rejection.reason)),
                                 {{"field", rejection.field}})});

@@ -82,13 +82,15 @@ std::string directive(const State& state, const Turn& turn, const Prompts& promp
 
 Turn plan_turn(const State& state, const Context& context, int max_steps) {
   Turn turn{.tools = first_tools(state.question, context.tools.toolbox(), tools_shown)};
-  for (const auto& expert : context.roster.experts) {
-    if (is_blind(*expert) && !state.question.images.empty()) continue;
-    if (!is_withdrawn(state, expert->spec().name)) turn.offered.push_back(&expert->spec());
-  }
-  if (state.next_turn() >= max_steps || turn.offered.empty()) {
+  turn.offered = experts_on_offer(context, [&](const Model& expert) {
+    return (!is_blind(expert) || state.question.images.empty()) &&
+           !is_withdrawn(state, expert.spec().name);
+  });
+  const bool has_findings = !usable_steps(state).empty();
+  if (state.next_turn() >= max_steps || turn.offered.empty() ||
+      (context.branch.must_submit && has_findings)) {
     turn.kind = Turn::Kind::Forced;
-  } else if (usable_steps(state).empty()) {
+  } else if (!has_findings) {
     turn.kind = Turn::Kind::First;
   } else if (const auto conflict = open_conflict(state)) {
     turn.kind = Turn::Kind::Conflict;

@@ -1,0 +1,3 @@
+find_package(ZLIB REQUIRED)
+
+orrery_library(search PUBLIC orrery::evaluation PRIVATE ZLIB::ZLIB)
