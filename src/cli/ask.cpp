@@ -46,6 +46,7 @@ Question read_question(const AskOptions& options) {
     if (question.options[i].empty()) throw bad_input("{} is empty", name);
   }
   question.unit = decode_text(question.unit, "--unit");
+  question.discipline = decode_text(question.discipline, "--discipline");
   question.id = decode_text(question.id, "--id");
   if (!options.common.recorded.empty() && question.id.empty()) {
     throw bad_input("recorded replies are found by the question's id; give it with --id");
@@ -63,6 +64,7 @@ Json result_json(const State& state, const Gateway& gateway, Money cost) {
   if (submit && submit->ending == Ending::Answered) {
     const CrossCheck check = cross_check(state);
     json["answer"] = submit->answer;
+    if (submit->confidence) json["confidence"] = *submit->confidence;
     json["cross_checked"] = check.done;
     json["cross_check"] = check.summary;
   }
@@ -154,6 +156,7 @@ void add_ask(const CommandLine& program) {
   command.add("--multiple", question.multiple, "Several options may be right");
   command.add("--image FILE", options->images, "A figure; repeat it for more");
   command.add("--unit UNIT", question.unit, "The unit that the answer should have");
+  command.add("--discipline NAME", question.discipline, "For the router: as its dataset names it");
   command.add("--id ID", question.id, "With --recorded: the question's id in the recording");
   options->files.add_to(command);
   options->tools.add_to(command);

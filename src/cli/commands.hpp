@@ -12,6 +12,9 @@ void add_init(const CommandLine& program);
 void add_profile(const CommandLine& program);
 void add_runs(const CommandLine& program);
 void add_search(const CommandLine& program);
+void add_train(const CommandLine& program);
+void add_train_router(const CommandLine& train);
+void add_curve(const CommandLine& program);
 void add_mcp(const CommandLine& program);
 void add_tools(const CommandLine& program);
 

@@ -10,7 +10,8 @@ void DatasetFlags::add_to(const CommandLine& command) {
               "Hugging Face hub");
   const auto data = command.group("DATA");
   data.add("--limit N", limit, 1, max_questions, "Only the first N questions; raise it to go on");
-  data.add("--split NAME", options.split, "Such as train or paper-test (default: test)");
+  data.add("--split NAME", options.split,
+           fmt::format("Such as train, test or paper-test (default: {})", options.usual_split));
   data.add("--subset NAME", options.subset, "One subfolder of a folder or hub dataset");
   data.add("--column FIELD=COLUMN", columns, "Where a field is, as in question=prompt; repeat it");
   data.add_choice("--answer-base BASE", options.answer_base,

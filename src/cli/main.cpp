@@ -19,6 +19,8 @@ void declare(const CommandLine& program) {
   add_eval(program);
   add_profile(program);
   add_search(program);
+  add_train(program);
+  add_curve(program);
   add_runs(program);
   add_tools(program);
   add_mcp(program);

@@ -64,6 +64,7 @@ void Options::add_method_flags(const CommandLine& command, Method& method) {
               "agent: requests before its last text counts");
   methods.add("--text-tools", method.text_tools,
               "agent: call tools in text, for a model without function calling");
+  methods.add("--policy FILE", method.policy_file, "router: what `orrery train router` wrote");
   methods.add("--samples N", method.samples, 2, 128, "self-consistency: solutions to draw");
   methods.add("--merge", method.merge, "self-consistency: settle by one more call, not by vote");
   methods.add("--agents N", method.agents, 2, 16, "debate: debaters");

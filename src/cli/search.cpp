@@ -22,21 +22,13 @@ struct SearchFlags {
   std::string out;
 };
 
-bool has_train_split(const Path& dataset) {
-  std::error_code not_a_folder;
-  return std::ranges::any_of(
-      std::filesystem::directory_iterator(dataset, not_a_folder),
-      [](const auto& entry) { return entry.path().filename().string().starts_with("train"); });
-}
-
 void fill_defaults(SearchFlags& flags) {
   Strategy& strategy = flags.search.strategy;
   if (strategy.kind == Strategy::Kind::Rollouts) strategy.leaves = default_rollouts;
   strategy.leaves = static_cast<int>(flags.leaves.value_or(strategy.leaves));
   flags.search.cost_weight = flags.cost_weight.value_or(0);
 
-  auto& data = flags.benchmark.data;
-  if (data.options.split.empty() && has_train_split(data.name)) data.options.split = "train";
+  flags.benchmark.data.options.usual_split = "train";
   Options configured = flags.benchmark.common;
   configured.read_configuration();
   auto& method = flags.benchmark.method.kind;

@@ -74,6 +74,10 @@ void print_conclusion(const State& state) {
     return;
   }
   print_field("Answer:", spelled_out(submit.answer, state.question) + '\n');
+  if (submit.confidence) {
+    print_field("Confidence:", fmt::format("{:.0f}%, on questions like those it was fitted on",
+                                           std::min(99.0, 100 * *submit.confidence)));
+  }
   print_field("Why:", reasoning);
   for (const int number : submit.evidence) {
     const Step& step = state.step(number);

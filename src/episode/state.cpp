@@ -35,13 +35,15 @@ JsonObject to_json(const CallTool& call) {
 }
 
 JsonObject to_json(const Submit& submit) {
-  return {{"action", "submit"},
-          {"ending", name_of(submit.ending)},
-          {"answer", submit.answer},
-          {"text", submit.text},
-          {"evidence_steps", JsonArray(submit.evidence.begin(), submit.evidence.end())},
-          {"would_overturn", submit.would_overturn},
-          {"cross_check", submit.cross_check}};
+  JsonObject json{{"action", "submit"},
+                  {"ending", name_of(submit.ending)},
+                  {"answer", submit.answer},
+                  {"text", submit.text},
+                  {"evidence_steps", JsonArray(submit.evidence.begin(), submit.evidence.end())},
+                  {"would_overturn", submit.would_overturn},
+                  {"cross_check", submit.cross_check}};
+  if (submit.confidence) json["confidence"] = *submit.confidence;
+  return json;
 }
 
 Json to_json(const Step& step) {
@@ -75,7 +77,8 @@ Step step_from_json(const Json& json) {
                               .text = string_at(json, "/text"),
                               .evidence = numbers_at(json, "/evidence_steps"),
                               .would_overturn = string_at(json, "/would_overturn"),
-                              .cross_check = string_at(json, "/cross_check")};
+                              .cross_check = string_at(json, "/cross_check"),
+                              .confidence = number_at(json, "/confidence")};
     return step;
   }
   step.finding = {.ending = from_name<Ending>(text_at(json, "/finding/ending")).value(),

@@ -54,7 +54,8 @@ struct Submit {
   std::string text;           // the policy's own text that it was read from, if any
   std::vector<int> evidence;  // the steps that it rests on
   std::string would_overturn;
-  std::string cross_check;  // the policy's own words on how it was checked, or why not
+  std::string cross_check;           // the policy's own words on how it was checked, or why not
+  std::optional<double> confidence;  // its chance of being right, from a policy that is calibrated
 };
 
 struct Action {

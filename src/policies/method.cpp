@@ -4,10 +4,13 @@
 #include <cmath>
 
 #include "base/console.hpp"
+#include "base/hash.hpp"
 #include "policies/agent.hpp"
 #include "policies/baselines.hpp"
 #include "policies/orchestrator.hpp"
 #include "policies/random.hpp"
+#include "policies/router.hpp"
+#include "policies/router_file.hpp"
 
 namespace orrery {
 namespace {
@@ -31,6 +34,7 @@ Method::Calls Method::calls_to_expert(std::size_t index, std::size_t experts) co
     case Kind::Orchestrator:
       return {std::min(3, max_steps - 1) * share, (max_steps - 1) * share};
     case Kind::Random:
+    case Kind::Router:
       return {std::min(1.0, 2 * share), 1};
     case Kind::Cascade:
       return index < 2 ? exactly(1) : Calls{std::pow(0.3, index - 1), 1};
@@ -49,6 +53,10 @@ Method::Calls Method::calls_to_orchestrator() const {
 }
 
 Policy Method::policy(const Roster& roster) const {
+  if (policy_file.empty() == (kind == Kind::Router)) {
+    throw bad_input(
+        "--method router and --policy FILE go together; `orrery train router` fits one");
+  }
   const auto is_recorded = [](const auto& expert) { return expert->spec().api == Api::Recorded; };
   if ((kind == Kind::SelfConsistency || kind == Kind::Debate) &&
       std::ranges::any_of(roster.experts, is_recorded)) {
@@ -72,6 +80,8 @@ Policy Method::policy(const Roster& roster) const {
       return debate_policy(agents, rounds);
     case Kind::Random:
       return random_policy(max_steps);
+    case Kind::Router:
+      return routing::router_policy(routing::read_router(policy_file), roster);
   }
   std::unreachable();
 }
@@ -108,6 +118,8 @@ JsonObject Method::settings(const Roster& roster, const Prompts& prompts) const 
   } else if (kind == Kind::SelfConsistency) {
     json["samples"] = samples;
     json["merge"] = merge;
+  } else if (kind == Kind::Router) {
+    json["policy"] = sha256(dump_json(to_json(routing::read_router(policy_file))));
   } else if (kind == Kind::Debate) {
     json["agents"] = agents;
     json["rounds"] = rounds;

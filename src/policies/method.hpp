@@ -10,7 +10,17 @@ namespace orrery {
 
 // A policy as the user names it.
 struct Method {
-  enum class Kind { Orchestrator, Agent, Single, Vote, Cascade, SelfConsistency, Debate, Random };
+  enum class Kind {
+    Orchestrator,
+    Agent,
+    Single,
+    Vote,
+    Cascade,
+    SelfConsistency,
+    Debate,
+    Random,
+    Router
+  };
 
   Kind kind = Kind::Orchestrator;
   int max_steps = 8;
@@ -20,6 +30,7 @@ struct Method {
   bool merge = false;
   int agents = 3;
   int rounds = 2;
+  std::string policy_file;
   double tolerance = GradingOptions().tolerance;  // within which votes agree
 
   // The agent is the model in the orchestrator's seat. These two are also the ones that use tools.
@@ -45,8 +56,8 @@ struct Method {
 };
 
 constexpr auto names(Method::Kind) {
-  return std::array{"orchestrator",     "agent",  "single", "vote", "cascade",
-                    "self-consistency", "debate", "random"};
+  return std::array{"orchestrator",     "agent",  "single", "vote",  "cascade",
+                    "self-consistency", "debate", "random", "router"};
 }
 
 }  // namespace orrery

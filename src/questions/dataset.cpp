@@ -165,8 +165,8 @@ class Loader {
   const std::stop_token& stop_;
   const Layouts layouts_{options_.columns};
   const bool split_is_of_layout_ = Layouts::define_split(options_.split);
-  const DatasetFiles files_ =
-      find_dataset_files(name_, split_is_of_layout_ ? "" : options_.split, options_.subset, stop_);
+  const DatasetFiles files_ = find_dataset_files(name_, split_is_of_layout_ ? "" : options_.split,
+                                                 options_.usual_split, options_.subset, stop_);
   Problems problems_;
   ColumnCheck columns_{layouts_, problems_};
   DatasetFigures figures_{files_, options_.figures, problems_, stop_};

@@ -46,8 +46,9 @@ struct DatasetOptions {
   // --column FIELD=COLUMN. Options and images may take several columns, with commas between.
   std::map<std::string, std::string> columns;
   // --split: of a folder, of a `split` column, or of a layout ("paper", "paper-train",
-  // "paper-test"). By default a folder gives its test split.
+  // "paper-test"). By default a folder gives its usual split, or its only one.
   std::string split;
+  std::string usual_split = "test";
   std::string subset;                     // --subset: one subfolder of a folder or hub dataset
   std::optional<AnswerBase> answer_base;  // --answer-base
   Path figures;                           // --figures: a folder of figures beside the dataset's own

@@ -96,12 +96,12 @@ class Choice {
   }
 
   // Whether the files' names give the split. If not, a column may.
-  bool keep_split(const std::string& asked) {
+  bool keep_split(const std::string& asked, const std::string& usual) {
     Names found;
     for (const std::string split : usual_splits) {
       if (!with_word(names_, split).empty()) found.push_back(split);
     }
-    const std::string split = !asked.empty() ? asked : found.size() == 1 ? found[0] : "test";
+    const std::string split = !asked.empty() ? asked : found.size() == 1 ? found[0] : usual;
     if (auto kept = with_word(names_, split); !kept.empty()) {
       names_ = std::move(kept);
       return true;
@@ -136,7 +136,8 @@ class Choice {
 }  // namespace
 
 DatasetFiles find_dataset_files(const std::string& name, const std::string& split,
-                                const std::string& subset, const std::stop_token& stop) {
+                                const std::string& usual_split, const std::string& subset,
+                                const std::stop_token& stop) {
   if (name.empty()) throw bad_input("the dataset's name is empty");
   DatasetFiles files{.root = name};
   std::error_code ignored;
@@ -151,7 +152,7 @@ DatasetFiles find_dataset_files(const std::string& name, const std::string& spli
   }
   Choice choice(name, files.hub ? files.hub->files() : files_under(name));
   if (!subset.empty()) choice.keep_subset(subset);
-  files.are_the_split = choice.keep_split(split);
+  files.are_the_split = choice.keep_split(split, usual_split);
   const auto shards = choice.shards();
   if (files.hub) files.root = files.hub->download(shards);
   for (const auto& shard : shards) files.data.push_back(files.root / shard);

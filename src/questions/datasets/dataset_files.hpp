@@ -19,6 +19,7 @@ struct DatasetFiles {
 
 // Finds, and if need be downloads, the files of a dataset. `split` and `subset` may be empty.
 DatasetFiles find_dataset_files(const std::string& name, const std::string& split,
-                                const std::string& subset, const std::stop_token& stop);
+                                const std::string& usual_split, const std::string& subset,
+                                const std::stop_token& stop);
 
 }  // namespace orrery

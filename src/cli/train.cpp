@@ -1,0 +1,10 @@
+#include "cli/commands.hpp"
+
+namespace orrery {
+
+void add_train(const CommandLine& program) {
+  const auto train = program.command("train", "Fit a policy to your questions and experts");
+  add_train_router(train);
+}
+
+}  // namespace orrery

@@ -1,0 +1,5 @@
+find_package(Eigen3 REQUIRED)
+
+orrery_library(training PUBLIC orrery::search PRIVATE Eigen3::Eigen)
+# At -O0, fmt's optimisation pragma outlives a precompiled header, and breaks Eigen's intrinsics.
+set_source_files_properties(regression.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
