@@ -283,3 +283,29 @@ def layered_capacitor(geometry, layers, voltage, inner_radius=0):
         "capacitance": capacitance,
         "fields_at_outer_faces": capacitance * voltage / (permittivities * areas[1:]),
     }
+
+
+@oracle(
+    lambda rng, large: (
+        draw(
+            molar_mass=(2, 99), temperature=(200, 900), pressure=(1, 1e6), cross_section=(0.2, 0.9)
+        )(rng, large)
+        | {"speed_range": np.sort(rng.uniform(0, 900, 2))}
+    )
+)
+def kinetic_theory(molar_mass, temperature, pressure, cross_section, speed_range):
+    from scipy.stats import maxwell
+
+    mass, thermal, area = (
+        molar_mass / 1e3 / constants.N_A,
+        constants.k * temperature,
+        cross_section * 1e-18,
+    )
+    scale = np.sqrt(thermal / mass)
+    return {
+        "mean_speed": maxwell.mean(scale=scale),
+        "fraction_in_range": np.ptp(maxwell.cdf(speed_range, scale=scale)),
+        "wall_flux": pressure / np.sqrt(2 * np.pi * mass * thermal),
+        "viscosity": 5 / 16 * np.sqrt(np.pi * mass * thermal) / area,
+        "self_diffusivity": 3 / 8 * np.sqrt(np.pi * thermal**3 / mass) / (pressure * area),
+    }

@@ -127,6 +127,14 @@ std::tuple<double, double, double, double, double, double, double, std::string> 
     return (factor(bore, rate) * length / bore + fittings) * density * squared(speed(bore, rate)) /
            2;
   };
+  if (drop) {
+    const double critical = transition * viscosity * pi / (4 * density);  // flow over diameter
+    const double bore = diameter ? *diameter : *flow / critical;
+    require(*drop < loss(bore, bore * critical * (1 - 1e-9)) ||
+                *drop > loss(bore, bore * critical * (1 + 1e-9)),
+            "this pressure_drop falls between laminar and turbulent flow, where no steady flow is "
+            "predictable");
+  }
   if (!flow)
     flow = rising_root([&](double rate) { return loss(*diameter, rate) - *drop; },
                        squared(*diameter), "flow_rate");
@@ -134,9 +142,6 @@ std::tuple<double, double, double, double, double, double, double, std::string> 
     diameter = rising_root([&](double bore) { return *drop - loss(bore, *flow); }, std::sqrt(*flow),
                            "diameter");
   const double lost = loss(*diameter, *flow), number = reynolds(*diameter, *flow);
-  require(std::abs(lost - drop.value_or(lost)) <= 1e-6 * lost,
-          "this pressure_drop falls between laminar and turbulent flow, where no steady flow is "
-          "predictable");
   require(number < transition || roughness <= 0.1 * *diameter,
           "a roughness over a tenth of the diameter is beyond Colebrook's equation");
   return {*diameter,

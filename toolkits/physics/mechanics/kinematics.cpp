@@ -67,23 +67,20 @@ std::tuple<double, double, double, double, double> projectile(double speed, doub
   };
   Vector state{{0, height, speed * std::cos(angle * degree), rise}};
   double time = 0;
-  // Each step is a lower bound on the time left, which it approaches quadratically.
-  const auto fly = [&](const auto& time_left) {
-    for (int round = 0; time_left() > 1e-12 * time; ++round) {
-      require(round < 200, "the flight did not converge");
-      const double step = time_left();
-      state = solve_ode(motion, state, Vector{{0, step}}).row(1);
-      time += step;
-    }
+  const auto fly_until_zero = [&](int component, double longest) {
+    const auto flight =
+        solve_ode({motion, state, Vector{{0, longest}},
+                   [&](double, const Vector& now) { return now[component]; }, true});
+    require(!flight.event_times.empty(), "the flight cannot be followed for these inputs");
+    time += flight.event_times[0];
+    state = flight.event_states[0];
   };
-  fly([&] { return state[3] > 0 ? -state[3] / motion(time, state)[3] : 0; });
+  if (rise > 0) fly_until_zero(3, 20 * rise / gravity);
   const double apex = state[1];
   require(apex > 0, "the projectile does not rise above the ground");
-  const double terminal = 2 * gravity / (linear_drag + std::sqrt(squared(linear_drag) + 4 * quadratic_drag * gravity));
-  fly([&] {
-    const double left = std::max(state[1], 0.0), fall = std::abs(state[3]);
-    return left / std::min(std::max(fall, terminal), (fall + std::sqrt(squared(fall) + 2 * gravity * left)) / 2);
-  });
+  // Drag is never more than it would be at the launch speed plus that of a free fall.
+  const double most_drag = linear_drag + quadratic_drag * (speed + std::sqrt(2 * gravity * apex));
+  fly_until_zero(1, 20 * (std::sqrt(apex / gravity) + apex * most_drag / gravity));
   return {state[0], time, apex, std::hypot(state[2], state[3]),
           std::atan2(-state[3], state[2]) / degree};
 }

@@ -7,7 +7,7 @@ enum class SupportKind { Pin, Roller, Fixed, Hinge };
 constexpr auto names(SupportKind) { return std::array{"pin", "roller", "fixed", "hinge"}; }
 
 struct Support {
-  SupportKind kind;
+  SupportKind kind{};
   In<"m"> at;
 };
 struct PointLoad {
