@@ -68,16 +68,19 @@ install_into() {
   (cd "$root" && cp "${files[@]}" "$folder")
 }
 
-# install_packages FILE...: installs the environment files, unless build/env already holds them.
-install_packages() {
-  local file stale=false
+# install_packages_in FOLDER FILE...: installs the environment files, unless they are already there.
+install_packages_in() {
+  local folder=$1 file stale=false
+  shift
   for file in "$@"; do
-    cmp -s "$root/$file" "$prefix/$file" || stale=true
+    cmp -s "$root/$file" "$folder/$file" || stale=true
   done
   $stale || return 0
-  say "installing the packages of $* from conda-forge into $prefix"
-  install_into "$prefix" "$@"
+  say "installing the packages of $* from conda-forge into $folder"
+  install_into "$folder" "$@"
 }
+
+install_packages() { install_packages_in "$prefix" "$@"; }
 
 # configure PRESET [CMAKE_ARGUMENT...]
 configure() {
@@ -88,6 +91,19 @@ configure() {
     cat "$log" >&2
     exit 1
   }
+}
+
+# Sets up build/trainer, unless it is there for the same PyTorch.
+configure_trainer() {
+  local folder=$root/build/trainer python=${ORRERY_TORCH_PYTHON:-$prefix/envs/train/bin/python}
+  [[ -f $folder/build.ninja ]] &&
+    grep -qxF "TORCH_PYTHON:STRING=$python" "$folder/CMakeCache.txt" && return
+  say "configuring the trainer"
+  PATH=$prefix/bin:$PATH cmake --fresh -S "$root/trainer" -B "$folder" -G Ninja \
+    -DTORCH_PYTHON="$python" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache;base_dir=$root" \
+    -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$root/build/release/bin" >/dev/null ||
+    die "the trainer could not be configured."
 }
 
 # build PRESET TARGET: silent when there is nothing to do.

@@ -1,0 +1,7 @@
+# Reads the trainer's logs in its tests. It needs another protobuf than PyTorch, so it stands apart.
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.13
+  - tensorboard=2.20
