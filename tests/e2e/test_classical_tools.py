@@ -1,6 +1,6 @@
 """Classical physics: closed forms from the textbooks, relations run backwards, chains and errors."""
 
-from math import log, pi, sqrt
+from math import e, log, pi, sqrt
 
 import pytest
 from pytest import approx
@@ -211,6 +211,19 @@ def test_irreversible_expansions_of_an_ideal_gas(tools):
         "gas_process", **GAS, process="adiabatic", external_pressure=0, final_pressure=2e5
     )
     assert (free["final_temperature"], free["entropy_change"]) == approx((300, R * log(2)))
+
+
+def test_an_isothermal_expansion_lowers_both_free_energies_by_its_work(tools):
+    found = tools.value("gas_process", **GAS, process="isothermal", final_pressure="1 bar")
+    changes = [
+        found[name] for name in ("work_on_gas", "helmholtz_energy_change", "gibbs_energy_change")
+    ]
+    assert changes == approx([-R * 300 * log(4)] * 3)
+
+
+def test_a_level_in_wavenumbers_is_one_kt_up_at_the_second_radiation_constant(tools):
+    found = tools.value("boltzmann_population", wavenumbers=[0, 100], temperature=143.8776877)
+    assert found["partition_function"] == approx(1 + 1 / e)
 
 
 def test_a_carnot_cycle_closes_itself(tools):

@@ -53,7 +53,7 @@ def a_run(rng, large):
 
 @oracle(a_run, rel=1e-7, cases=16)
 def constant_acceleration(**given):
-    from scipy.optimize import fsolve
+    from scipy.optimize import root
 
     missing = sorted(
         {"displacement", "initial_velocity", "final_velocity", "acceleration", "time"} - set(given)
@@ -64,7 +64,9 @@ def constant_acceleration(**given):
         u, v, t = q["initial_velocity"], q["final_velocity"], q["time"]
         return v - u - q["acceleration"] * t, q["displacement"] - (u + v) * t / 2
 
-    return given | dict(zip(missing, fsolve(misses, [20.0, 5.0], xtol=1e-11), strict=True))
+    return given | dict(
+        zip(missing, root(misses, [20.0, 5.0], method="lm", tol=1e-13).x, strict=True)
+    )
 
 
 @oracle(
@@ -151,19 +153,29 @@ def conical_pendulum(length, angular_speed, pivot_offset, mass):
         propellant_mass=(5, 15),
         exhaust_speed=(1500, 3000),
         burn_time=(2, 15),
+        drag_constant=(0, 0.01),
     ),
     rel=1e-7,
 )
-def rocket_ascent(initial_mass, propellant_mass, exhaust_speed, burn_time):
-    dry = initial_mass - propellant_mass
-    ideal = exhaust_speed * np.log(initial_mass / dry)
-    speed = ideal - G * burn_time
-    height = burn_time * (exhaust_speed - ideal * dry / propellant_mass - G * burn_time / 2)
+def rocket_ascent(initial_mass, propellant_mass, exhaust_speed, burn_time, drag_constant):
+    from scipy.integrate import quad, solve_ivp
+
+    flow, dry = propellant_mass / burn_time, initial_mass - propellant_mass
+
+    def with_mass(mass, state):
+        return -state[1] / flow, (
+            (drag_constant * state[1] ** 2 / flow - exhaust_speed) / mass + G / flow
+        )
+
+    height, speed = solve_ivp(
+        with_mass, (initial_mass, dry), [0, 0], "DOP853", rtol=1e-10, atol=1e-9
+    ).y[:, -1]
+    coast = quad(lambda v: v / (G + drag_constant * v * v / dry), 0, speed)[0]
     return {
-        "ideal_delta_v": ideal,
+        "ideal_delta_v": exhaust_speed * np.log(initial_mass / dry),
         "burnout_speed": speed,
         "burnout_height": height,
-        "greatest_height": height + speed**2 / (2 * G),
+        "greatest_height": height + coast,
     }
 
 

@@ -137,6 +137,13 @@ def heat_substance(amount, initial_temperature, heat, coefficients, inverse_squa
     }
 
 
+@oracle(draw(hot_temperature=(350, 900), cold_temperature=(4, 300)))
+def carnot_limit(hot_temperature, cold_temperature):
+    """One joule of work, with energy and entropy both conserved."""
+    hot, cold = np.linalg.solve([[1, -1], [1 / hot_temperature, -1 / cold_temperature]], [1, 0])
+    return {"efficiency": 1 / hot, "cooling_performance": cold, "heating_performance": hot}
+
+
 def iced_water(rng, large):
     melting = {"temperature": 273.15, "latent_heat": 334e3, "specific_heat_beyond": 4186}
     ice = {

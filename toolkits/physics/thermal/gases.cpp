@@ -150,7 +150,8 @@ struct Path {
   }
 };
 
-std::tuple<double, double, double, double, double, double, double, double, double, double>
+std::tuple<double, double, double, double, double, double, double, double, double, double, Given,
+           Given>
 gas_process(Process process, double amount, double temperature, Given pressure, Given volume,
             Given end_pressure, Given end_volume, Given end_temperature, Given cv, Given external,
             Given index, double a, double b) {
@@ -189,23 +190,33 @@ gas_process(Process process, double amount, double temperature, Given pressure, 
           : path.cv * std::log(*end_temperature / temperature) + path.expansion_entropy(end);
   require(!external || entropy - heat / temperature > -1e-9,
           "this external_pressure cannot drive the gas to that state");
-  const double flow_work = process == Process::Isothermal && a + b == 0
-                               ? 0
-                               : *end_pressure * end - path.start_pressure() * start;
-  return {path.start_pressure(), start * amount,   *end_pressure,
-          end * amount,          *end_temperature, work * amount,
-          heat * amount,         energy * amount,  (energy + flow_work) * amount,
-          entropy * amount};
+  const bool isothermal = process == Process::Isothermal;
+  const double free_energy = energy - temperature * entropy;
+  const double flow_work =
+      isothermal && a + b == 0 ? 0 : *end_pressure * end - path.start_pressure() * start;
+  return {path.start_pressure(),
+          start * amount,
+          *end_pressure,
+          end * amount,
+          *end_temperature,
+          work * amount,
+          heat * amount,
+          energy * amount,
+          (energy + flow_work) * amount,
+          entropy * amount,
+          only_if(isothermal, free_energy * amount),
+          only_if(isothermal, (free_energy + flow_work) * amount)};
 }
 
 const Declare gas_process_tool(
     gas_process,
     {.name = "gas_process",
      .discipline = "physics",
-     .description = "The first law for an expansion, compression or heating of an ideal or van der "
-                    "Waals gas of constant Cv: final state, work, heat, ΔU, ΔH and ΔS, with ΔU = "
-                    "heat + work_on_gas. Give the initial pressure or volume, and one final value. "
-                    "It is reversible unless external_pressure is given.",
+     .description =
+         "The first law for an expansion, compression or heating of an ideal or van der Waals gas "
+         "of constant Cv: final state, work, heat, ΔU, ΔH, ΔS and, if isothermal, ΔA and ΔG. ΔU = "
+         "heat + work_on_gas. Give the initial pressure or volume, and one final value. It is "
+         "reversible unless external_pressure is given.",
      .inputs =
          {{"process", "choice"},
           {"amount", "amount", "mol", "", above_zero},
@@ -230,7 +241,9 @@ const Declare gas_process_tool(
                  {"heat", "heat", "J"},
                  {"internal_energy_change", "energy", "J"},
                  {"enthalpy_change", "heat", "J"},
-                 {"entropy_change", "entropy_change", "J/K"}},
+                 {"entropy_change", "entropy_change", "J/K"},
+                 {"helmholtz_energy_change", "energy", "J"},
+                 {"gibbs_energy_change", "energy", "J"}},
      .example = R"({"process": "adiabatic", "amount": 2, "initial_temperature": 300,
     "initial_pressure": 5e5, "final_pressure": 1e5, "molar_cv": 20.8})"});
 

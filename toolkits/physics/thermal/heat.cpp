@@ -143,8 +143,30 @@ const Declare calorimeter_tool(
     {"mass": 0.05, "temperature": 263, "specific_heat": 2100, "phase_change":
     {"temperature": 273.15, "latent_heat": 334000, "specific_heat_beyond": 4186}}]})"});
 
+std::tuple<double, double, double> carnot(double hot, double cold) {
+  require(hot > cold, "hot_temperature must be above cold_temperature");
+  return {1 - cold / hot, cold / (hot - cold), hot / (hot - cold)};
+}
+
+const Declare carnot_tool(
+    carnot, {.name = "carnot_limit",
+             .discipline = "physics",
+             .description = "The greatest efficiency of a heat engine, and coefficient of "
+                            "performance of a refrigerator or heat pump, between two reservoirs.",
+             .inputs = {{"hot_temperature", "temperature", "K"},
+                        {"cold_temperature", "temperature", "K", "", above_zero}},
+             .outputs = {{"efficiency", "thermal_efficiency"},
+                         {"cooling_performance", "performance_coefficient"},
+                         {"heating_performance", "performance_coefficient"}},
+             .example = R"({"hot_temperature": 600, "cold_temperature": 300})"});
+
 std::tuple<Vector, double, double, double, double> populations(
-    const Vector& energies, const std::optional<Vector>& degeneracies, double temperature) {
+    const std::optional<Vector>& electronvolts, const std::optional<Vector>& wavenumbers,
+    const std::optional<Vector>& degeneracies, double temperature) {
+  require_given(1, "energies and wavenumbers", electronvolts, wavenumbers);
+  const Vector energies =
+      electronvolts ? *electronvolts
+                    : Vector(*wavenumbers * (100 * planck * light_speed / elementary_charge));
   require(!degeneracies || degeneracies->size() == energies.size(),
           "give one degeneracy for each energy");
   const double thermal = boltzmann * temperature / elementary_charge;
@@ -166,8 +188,9 @@ const Declare populations_tool(
      .description =
          "The Boltzmann distribution over energy levels: populations, partition function, and "
          "molar energy, entropy and heat capacity of independent particles. Energies count from "
-         "the lowest level. One cm⁻¹ is 1.239841984e-4 eV.",
+         "the lowest level.",
      .inputs = {{"energies", "energy_level[]", "eV"},
+                {"wavenumbers", "thermal_level_wavenumber[]", "cm^-1", "Instead of energies."},
                 {"degeneracies", "level_weight[]", "", "1 each if left out."},
                 {"temperature", "temperature", "K", "", above_zero}},
      .outputs = {{"populations", "probability[]"},
