@@ -1,4 +1,4 @@
-"""Classical physics: closed forms from the textbooks, relations run backwards, chains and errors."""
+"""Classical physics: textbook closed forms, relations run backwards, chains and errors."""
 
 from math import e, log, pi, sqrt
 

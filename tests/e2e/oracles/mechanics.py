@@ -52,12 +52,13 @@ def a_run(rng, large):
 
 
 @oracle(a_run, rel=1e-7, cases=16)
-def constant_acceleration(**given):
+def constant_acceleration(
+    displacement=None, initial_velocity=None, final_velocity=None, acceleration=None, time=None
+):
+    given = dict(locals())
     from scipy.optimize import root
 
-    missing = sorted(
-        {"displacement", "initial_velocity", "final_velocity", "acceleration", "time"} - set(given)
-    )
+    missing = sorted(name for name, value in given.items() if value is None)
 
     def misses(guess):
         q = given | dict(zip(missing, guess, strict=True))
@@ -119,17 +120,16 @@ def a_turn(rng, large):
 
 
 @oracle(a_turn, cases=16)
-def circular_motion(**given):
+def circular_motion(
+    radius=None, speed=None, angular_speed=None, period=None, centripetal_acceleration=None
+):
+    given = dict(locals())
     laws = [
         ({"speed": 1, "angular_speed": -1, "radius": -1}, 1),
         ({"period": 1, "angular_speed": 1}, 2 * np.pi),
         ({"centripetal_acceleration": 1, "speed": -2, "radius": 1}, 1),
     ]
-    return power_law(
-        laws,
-        dict.fromkeys(["radius", "speed", "angular_speed", "period", "centripetal_acceleration"])
-        | given,
-    )
+    return power_law(laws, given)
 
 
 @oracle(draw(length=(1, 5), angular_speed=(1, 6), pivot_offset=(0.1, 2), mass=(1, 9)), rel=1e-6)

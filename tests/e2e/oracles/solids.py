@@ -368,7 +368,10 @@ def from_lame(first, shear):
 
 
 @oracle(lambda rng, large: some(rng, 2, from_lame(*rng.uniform(30, 90, 2))), rel=1e-7, cases=20)
-def elastic_constants(**given):
+def elastic_constants(
+    youngs_modulus=None, shear_modulus=None, bulk_modulus=None, poisson_ratio=None
+):
+    given = {name: value for name, value in locals().items() if value is not None}
     from scipy.optimize import fsolve
 
     lame = fsolve(
@@ -383,8 +386,14 @@ STRESSES = ["normal_x", "normal_y", "normal_z", "shear_xy", "shear_yz", "shear_z
 
 
 @oracle(draw(angle=(0, 180), **dict.fromkeys(STRESSES, (-99, 99))))
-def transform_stress(angle, **given):
-    tensor = np.array([given[name] for name in STRESSES])[[[0, 3, 5], [3, 1, 4], [5, 4, 2]]]
+def transform_stress(normal_x, normal_y, normal_z, shear_xy, shear_yz, shear_zx, angle):
+    tensor = np.array(
+        [
+            [normal_x, shear_xy, shear_zx],
+            [shear_xy, normal_y, shear_yz],
+            [shear_zx, shear_yz, normal_z],
+        ]
+    )
     c, s = np.cos(np.radians(angle)), np.sin(np.radians(angle))
     traction = tensor @ [c, s, 0]
     return {
