@@ -92,7 +92,7 @@ std::optional<Vector> motion_if(const std::vector<int>& senses, const Vector& ma
   left.bottomLeftCorner(ropes.rows(), count) = ropes;
   const auto solved = solve_linear(left, right);
   if (!solved) return {};
-  const Vector motion = solved->col(0);
+  Vector motion = solved->col(0);
   const double slack = 1e-10 * (drives.norm() + grips.norm());
   for (int body = 0; body < count; ++body) {
     if (grips[body] == 0) continue;

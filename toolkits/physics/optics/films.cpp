@@ -1,3 +1,5 @@
+#include <ranges>
+
 #include "toolkits/physics/classical.hpp"
 
 namespace orrery::toolkits::classical {
@@ -86,13 +88,13 @@ std::tuple<Vector, Vector, Vector> thin_film(const std::vector<Film>& films,
     const Complex top = admittance(ambient), bottom = admittance({substrate, extinction});
     ComplexVector load = ComplexVector::Constant(wavelengths.size(), bottom);
     Vector passed = Vector::Ones(wavelengths.size());
-    for (auto film = films.rbegin(); film != films.rend(); ++film) {
-      require(film->thickness >= 0 && film->extinction.value_or(0) >= 0,
+    for (const auto& film : std::views::reverse(films)) {
+      require(film.thickness >= 0 && film.extinction.value_or(0) >= 0,
               "a layer's thickness and extinction cannot be negative");
-      const Complex index(film->index, film->extinction.value_or(0)), own = admittance(index),
-                                                                      inverse = 1.0 / own;
+      const Complex index(film.index, film.extinction.value_or(0)), own = admittance(index),
+                                                                    inverse = 1.0 / own;
       require(own != 0.0, "the light runs exactly along a layer: change the angle a little");
-      const Complex path = Complex(0, 4 * pi * film->thickness) * normal_index(index, sideways);
+      const Complex path = Complex(0, 4 * pi * film.thickness) * normal_index(index, sideways);
       for (int each = 0; each < wavelengths.size(); ++each) {
         const double fade = std::exp(path.real() / wavelengths[each]);
         const Complex trip = std::polar(fade, path.imag() / wavelengths[each]),

@@ -162,13 +162,14 @@ std::tuple<ByName, Vectors, std::optional<Vectors>, int> solve_truss(
   const Places places(nodes, "node");
   const bool elastic = has_rigidities(members, &Bar::axial_rigidity);
   const auto dimensions = std::ssize(nodes[0].at);
+  require(dimensions <= 3, "a position has at most 3 components");
   Structure truss;
   for (const auto& [name, at, fixed, force] : nodes) {
     require(std::ssize(at) == dimensions && (!force || std::ssize(*force) == dimensions),
             "node \"{:.80}\": every position and force needs {} components, like the first", name,
             dimensions);
     add_node(truss, name, fixed, in_space(force));
-    for (auto axis = dimensions; axis < 3; ++axis) truss.fixed[3 * places[name] + axis] = true;
+    std::fill(truss.fixed.end() - (3 - dimensions), truss.fixed.end(), true);
   }
   for (const auto& [from, to, rigidity, misfit] : members) {
     require(elastic || !misfit, "a free_elongation needs the members' axial_rigidity");
