@@ -1,0 +1,235 @@
+#include "toolkits/physics/quantum/potential.hpp"
+
+namespace orrery::toolkits::quantum {
+namespace {
+
+using namespace constants;
+
+// Three-point differences between hard walls, swept as Riccati's equation for ψ'/ψ, which loses no
+// digits however small the cells are.
+class Grid {
+ public:
+  Grid(Mesher::Mesh cells, double kinetic)
+      : mesh(std::move(cells)), weights(mesh.nodes.size()), loads(weights), kinetic_(kinetic) {
+    for (std::size_t cell = 0; cell < mesh.widths.size(); ++cell) {
+      for (const auto node : {cell, cell + 1}) {
+        weights[node] += mesh.widths[cell] / 2;
+        loads[node] += mesh.widths[cell] / 2 * mesh.potentials[cell];
+      }
+    }
+  }
+
+  // By bisection on the number of nodes, for all levels at once.
+  Numbers energies(int count) const {
+    const double floor = std::ranges::min(mesh.potentials);
+    const double unit = kinetic_ / std::pow(mesh.nodes.back() - mesh.nodes[0], 2);
+    double height = unit + 1e-9 * std::abs(floor);
+    while (height < 1e100 && levels_below({floor + height})[0] < count) height *= 16;
+    Numbers low(count, floor), high(count, floor + height), middle(count);
+    for (bool open = true; open;) {
+      open = false;
+      for (int n = 0; n < count; ++n) middle[n] = (low[n] + high[n]) / 2;
+      const auto below = levels_below(middle);
+      for (int n = 0; n < count; ++n) {
+        (below[n] > n ? high : low)[n] = middle[n];
+        open |= high[n] - low[n] > 1e-14 * (std::abs(middle[n]) + unit);
+      }
+    }
+    return middle;
+  }
+
+  // Sweeps from both walls, and joins them where the state is largest.
+  Vector wavefunction(double energy) const {
+    const auto last = std::ssize(mesh.widths);
+    Numbers onward(last), backward(last), mismatch(last, HUGE_VAL);
+    double slope = 1 / mesh.widths[0];
+    for (auto node = 1L; node < last; ++node) {
+      mismatch[node] = slope + curvature(node, energy);
+      onward[node] = advance(slope, curvature(node, energy), mesh.widths[node]);
+    }
+    slope = 1 / mesh.widths.back();
+    for (auto node = last - 1; node > 0; --node) {
+      mismatch[node] = std::abs(mismatch[node] + slope);
+      backward[node] = advance(slope, curvature(node, energy), mesh.widths[node - 1]);
+    }
+    const auto joint = std::ranges::min_element(mismatch) - mismatch.begin();
+    Vector state = Vector::Zero(last + 1);
+    state[joint] = 1;
+    for (auto node = joint - 1; node > 0; --node) state[node] = state[node + 1] / onward[node];
+    for (auto node = joint + 1; node < last; ++node) state[node] = state[node - 1] / backward[node];
+    const double lobe =
+        *std::ranges::find_if(state, [](double value) { return std::abs(value) > 1e-6; });
+    return state / std::copysign(std::sqrt(sum(weights, state, state)), lobe);
+  }
+
+  static double sum(const Numbers& weights, const Vector& a, const Vector& b) {
+    return Vector::Map(weights.data(), a.size()).cwiseProduct(a).dot(b);
+  }
+
+  Mesher::Mesh mesh;
+  Numbers weights, loads;  // of each node: its share of the range, and that times the potential
+
+ private:
+  double curvature(std::ptrdiff_t node, double energy) const {
+    return (loads[node] - energy * weights[node]) * (1 / kinetic_);
+  }
+
+  // Moves `slope` to the next node, and returns ψ there over ψ here, which is never quite zero.
+  static double advance(double& slope, double curvature, double width) {
+    const double ratio = 1 + width * (slope + curvature) + 1e-30;
+    slope = (slope + curvature) / ratio;
+    return ratio;
+  }
+
+  std::vector<int> levels_below(const Numbers& energies) const {
+    std::vector<int> counts(energies.size());
+    Numbers slopes(energies.size(), 1 / mesh.widths[0]);
+    for (auto node = 1L; node < std::ssize(mesh.widths); ++node) {
+      for (std::size_t n = 0; n < energies.size(); ++n)
+        counts[n] += advance(slopes[n], curvature(node, energies[n]), mesh.widths[node]) < 0;
+    }
+    return counts;
+  }
+
+  double kinetic_;
+};
+
+struct Levels {
+  Grid grid;
+  Numbers on_grid;
+  Vector extrapolated;
+};
+
+// Halves the cells until two of Richardson's extrapolations agree.
+Levels converged_levels(const Mesher& mesher, double kinetic, int count) {
+  Numbers coarse = Grid(mesher.mesh(1), kinetic).energies(count + 2);
+  Vector estimate = Vector::Constant(count, HUGE_VAL);
+  for (int parts = 2; parts <= 32; parts *= 2) {
+    Grid grid(mesher.mesh(parts), kinetic);
+    const Numbers fine = grid.energies(count + 2);
+    const Vector better =
+        (4 * Vector::Map(fine.data(), count) - Vector::Map(coarse.data(), count)) / 3;
+    const double spread = fine.back() - fine[0];
+    if ((better - estimate).cwiseAbs().maxCoeff() < 1e-7 * spread) {
+      for (int n = 0; n < count; ++n) {
+        require(fine[n + 1] - fine[n] > 1e-9 * spread + 1e-11 * std::abs(fine[n]),
+                "levels {} and {} are too close to tell apart: solve one well alone", n, n + 1);
+      }
+      return {std::move(grid), fine, better};
+    }
+    coarse = fine;
+    estimate = better;
+  }
+  throw bad_input(
+      "the energies do not converge: the potential is singular, or the range is far wider than the "
+      "states");
+}
+
+enum class Walls { None, Lower, Upper, Both };
+constexpr auto names(Walls) { return std::array{"none", "lower", "upper", "both"}; }
+
+// A wall where the state has the slope s and decays as exp(-κx) raises it by (ħ²/2m) s²/2κ.
+void require_decay(const Grid& grid, const Vector& state, double energy, double kinetic,
+                   bool at_upper, int level) {
+  const auto cell = at_upper ? grid.mesh.widths.size() - 1 : 0;
+  const double slope = state[at_upper ? state.size() - 2 : 1] / grid.mesh.widths[cell];
+  const double decay = std::sqrt((grid.mesh.potentials[cell] - energy) / kinetic);
+  require(
+      kinetic * slope * slope / (2 * decay) < 1e-6 * (energy - Grid::sum(grid.loads, state, state)),
+      "level {} (counted from 0, near {:.4g} eV) reaches the {} end of the range: widen the range, "
+      "ask for fewer levels if it is unbound, or set hard_walls",
+      level, energy, at_upper ? "upper" : "lower");
+}
+
+std::tuple<Vector, Vector, Vector, Vector, Vector, Matrix, Matrix, Matrix> solve_schrodinger(
+    const std::string& formula, double lower, double upper, double mass, int count,
+    std::optional<int> angular_momentum, Walls walls, const std::string& observable,
+    const Variables& variables) {
+  require(upper - lower > 1e-9 * (1 + std::abs(lower)) && upper - lower < 1e12,
+          "upper must exceed lower, by 1e-9 to 1e12 nm");
+  require(!angular_momentum || lower >= 0, "a radius cannot be negative");
+  require(mass > 1e-12 && mass < 1e40, "the mass must be from 1e-12 to 1e40 electron masses");
+  const double kinetic = electron_kinetic_scale / mass;
+  const double barrier =
+      angular_momentum ? kinetic * *angular_momentum * (*angular_momentum + 1) : 0;
+  const auto potential = formula_of(formula, variables),
+             observed = formula_of(observable, variables);
+  const auto effective = [&](double x) {
+    return potential(x) + (barrier > 0 ? barrier / (x * x) : 0);
+  };
+  const bool from_origin = angular_momentum && lower == 0;
+  const auto [grid, on_grid, energies] =
+      converged_levels(Mesher(effective, lower, upper, from_origin), kinetic, count);
+
+  const auto size = std::ssize(grid.weights);
+  const Vector nodes = Vector::Map(grid.mesh.nodes.data(), size);
+  Numbers observed_loads(size), potential_loads = grid.loads;
+  for (auto cell = 0L; cell + 1 < size; ++cell) {
+    const double middle = (nodes[cell] + nodes[cell + 1]) / 2, half = grid.mesh.widths[cell] / 2;
+    const double value = observed(middle);
+    for (const auto node : {cell, cell + 1}) {
+      observed_loads[node] += half * value;
+      if (barrier > 0) potential_loads[node] -= half * barrier / (middle * middle);
+    }
+  }
+  constexpr int points = 201;
+  Vector means(count), spreads(count), potentials(count), positions(points);
+  Matrix samples(count, points), elements(count, count);
+  std::vector<Vector> states;
+  for (int n = 0; n < count; ++n) {
+    const Vector& state = states.emplace_back(grid.wavefunction(on_grid[n]));
+    if (!from_origin && walls != Walls::Lower && walls != Walls::Both)
+      require_decay(grid, state, on_grid[n], kinetic, false, n);
+    if (walls != Walls::Upper && walls != Walls::Both)
+      require_decay(grid, state, on_grid[n], kinetic, true, n);
+    means[n] = Grid::sum(grid.weights, state, state.cwiseProduct(nodes));
+    const Vector deviation = state.array() * (nodes.array() - means[n]);
+    spreads[n] = std::sqrt(Grid::sum(grid.weights, deviation, deviation));
+    potentials[n] = Grid::sum(potential_loads, state, state);
+    for (int m = 0; m <= n; ++m)
+      elements(n, m) = elements(m, n) = Grid::sum(observed_loads, state, states[m]);
+    for (int point = 0; point < points; ++point) {
+      const auto node = point * (size - 1) / (points - 1);
+      positions[point] = nodes[node];
+      samples(n, point) = state[node];
+    }
+  }
+  return {energies, means, spreads, potentials, positions, samples, energies.asDiagonal(),
+          elements};
+}
+
+const Declare schrodinger_tool(
+    solve_schrodinger,
+    {.name = "solve_schrodinger",
+     .discipline = "physics",
+     .description = "Up to 50 bound states of the one-dimensional or radial Schrödinger equation "
+                    "for a potential formula (finite well, anharmonic, Morse, Coulomb): energies "
+                    "to about six digits, wavefunctions (u = rR if radial), and the Hamiltonian "
+                    "and an observable as matrices between those states, for evolve_state and "
+                    "expectation_value. Features must be wider than a thousandth of the range.",
+     .inputs = {{"potential", "potential_formula", "", "In eV, of x or r in nm; ke2 is e²/4πε₀."},
+                {"lower", "well_lower_bound", "nm"},
+                {"upper", "well_upper_bound", "nm"},
+                mass_input,
+                {"count", "level_count", "", "", R"({"default": 3, "minimum": 1, "maximum": 50})"},
+                {"angular_momentum", "orbital_quantum_number", "",
+                 "l, for the radial equation; its centrifugal term is added.",
+                 R"({"maximum": 1000})"},
+                {"hard_walls", "wall_choice", "",
+                 "The ends that are infinite walls. At the others the states must have died away.",
+                 R"({"default": "none"})"},
+                {"observable", "position_formula", "",
+                 "A smooth function of position, such as a perturbation.", R"({"default": "x"})"},
+                variables_input},
+     .outputs = {{"energies", "energy_level[]", "eV"},
+                 {"mean_positions", "quantum_position[]", "nm"},
+                 {"position_uncertainties", "position_uncertainty[]", "nm"},
+                 {"mean_potentials", "energy_level[]", "eV"},
+                 {"positions", "quantum_position[]", "nm"},
+                 {"wavefunctions", "wavefunction_samples"},
+                 {"hamiltonian", "hamiltonian", "eV"},
+                 {"observable", "observable"}},
+     .example = R"({"potential": "5*x^2 + 2*x^4", "lower": -2, "upper": 2, "count": 2})"});
+
+}  // namespace
+}  // namespace orrery::toolkits::quantum
