@@ -25,6 +25,7 @@ Workbench::Workbench(Options given, Interrupts::PaidCalls on_interrupt)
       store(options.store_folder()) {}
 
 Roster Workbench::open_roster(const Method& method) {
+  method.check_options();
   const auto listed = models.experts().size();
   const auto used = method.experts_used(listed);
   if (used > 0 && used < listed) {

@@ -21,6 +21,11 @@ bool calls_in_text(const Method& method, const Roster& roster) {
 
 }  // namespace
 
+void Method::check_options() const {
+  if (policy_file.empty() != (kind == Kind::Router)) return;
+  throw bad_input("--method router and --policy FILE go together; `orrery train router` fits one");
+}
+
 std::size_t Method::experts_used(std::size_t listed) const {
   if (kind == Kind::Agent) return 0;
   if (kind == Kind::Single || kind == Kind::SelfConsistency) return 1;
@@ -53,10 +58,6 @@ Method::Calls Method::calls_to_orchestrator() const {
 }
 
 Policy Method::policy(const Roster& roster) const {
-  if (policy_file.empty() == (kind == Kind::Router)) {
-    throw bad_input(
-        "--method router and --policy FILE go together; `orrery train router` fits one");
-  }
   const auto is_recorded = [](const auto& expert) { return expert->spec().api == Api::Recorded; };
   if ((kind == Kind::SelfConsistency || kind == Kind::Debate) &&
       std::ranges::any_of(roster.experts, is_recorded)) {

@@ -35,6 +35,8 @@ struct Method {
 
   // The agent is the model in the orchestrator's seat. These two are also the ones that use tools.
   bool has_orchestrator() const { return kind == Kind::Orchestrator || kind == Kind::Agent; }
+  // Refuses options that do not go together.
+  void check_options() const;
   // How many of the listed experts it calls.
   std::size_t experts_used(std::size_t listed) const;
 

@@ -11,6 +11,14 @@ namespace {
 // So that a question or reply unlike any in training cannot make the router sure.
 double bounded(double value) { return std::clamp(value, -4.0, 4.0); }
 
+double dearness(const Router& router, std::size_t expert) {
+  const double cost = router.experts[expert].cost_usd;
+  double rank = 0;
+  for (const auto& other : router.experts)
+    rank += (cost > other.cost_usd) - (cost < other.cost_usd);
+  return rank / double(router.experts.size());
+}
+
 void describe(Candidate& candidate, const Assessment& assessment, ExpertSet answered,
               std::size_t candidates) {
   double backing = 0;
@@ -30,6 +38,7 @@ void describe(Candidate& candidate, const Assessment& assessment, ExpertSet answ
                         backing,
                         assessment.experts[candidate.speaker].reliability,
                         opposition / voters,
+                        assessment.experts[candidate.speaker].dearness,
                         backers / voters,
                         std::log(voters),
                         std::log(double(candidates)),
@@ -87,7 +96,8 @@ Assessment assess(const Router& router, const Evidence& evidence) {
     const Weights& weights = router.experts[expert].reliability;
     const auto first_cue = features.size() - Cues().size();
     const double aptitude = dot(std::span(features).first(first_cue), weights) - weights[0];
-    assessment.experts.push_back({aptitude, bounded(dot(features, weights)), features[first_cue]});
+    assessment.experts.push_back(
+        {aptitude, bounded(dot(features, weights)), features[first_cue], dearness(router, expert)});
     assessment.ease += aptitude / double(router.experts.size());
     std::copy_n(features.begin() + 1, assessment.traits.size(), assessment.traits.begin());
   }

@@ -61,6 +61,7 @@ struct Assessment {
     double aptitude = 0;     // how much the question raises its log-odds
     double reliability = 0;  // the log-odds of its reply
     double length = 0;       // of its reply, against the usual
+    double dearness = 0;     // its rank by cost, from -1 to 1
   };
   Traits traits{};
   double ease = 0;  // the mean aptitude
@@ -69,7 +70,7 @@ struct Assessment {
 Assessment assess(const Router& router, const Evidence& evidence);
 
 struct Candidate {
-  using Features = std::array<double, 13>;
+  using Features = std::array<double, 14>;
   std::size_t speaker = 0;  // the most reliable of its backers
   ExpertSet backers = 0;
   std::size_t contest = 0;  // shared by candidates that exclude each other

@@ -1,6 +1,7 @@
 #include "training/beliefs.hpp"
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "base/error.hpp"
@@ -21,6 +22,11 @@ constexpr Precisions of_one_expert{1, 20, 8};
 constexpr double general_belief = 3;
 constexpr double stage_belief = 9;
 constexpr double stage_backer = 4;
+// The priors' means, which are zero where not given.
+constexpr Cues expected_cue_weights{-0.2, -0.15, -0.2, 0.3, 0, 0.3};
+constexpr Candidate::Features expected_belief{0, 0.5, 0.7, 0.05, 0.5, -0.3, 0.3};
+// With this many, hindsight rests half on the grades.
+constexpr double questions_to_trust_grades = 6000;
 
 std::vector<std::string> common_disciplines(const Casebook& book) {
   std::map<std::string, int> counts;
@@ -109,10 +115,14 @@ Beliefs::Beliefs(const Casebook& book)
 
   const ExpertSet all = only_expert(book.experts.size()) - 1;
   const Weights belief = fit_stage(all, 0);
+  const double trust_in_grades = count / (count + questions_to_trust_grades);
   for (std::size_t i = 0; i < book.cases.size(); ++i) {
     auto& chances = hindsight_.emplace_back(book.experts.size());
     for (const auto& one : weigh_candidates(book.cases[i].evidence, assessments_[i], all, belief)) {
-      for (const auto backer : members(one.backers)) chances[backer] = one.chance;
+      for (const auto backer : members(one.backers)) {
+        chances[backer] =
+            std::lerp(one.chance, holds(book.cases[i].right, backer), trust_in_grades);
+      }
     }
   }
 }
@@ -135,7 +145,9 @@ void Beliefs::fit_reliabilities() {
   Weights precisions = reply_precisions(router_, shared_by_experts);
   const auto width = precisions.size();
   precisions.resize(width + experts, of_one_expert.intercept);
-  const Weights shared = together.fit({Weights(precisions.size()), precisions});
+  Weights expected(precisions.size());
+  std::ranges::copy(expected_cue_weights, &expected[width - Cues().size()]);
+  const Weights shared = together.fit({expected, precisions});
   for (std::size_t expert = 0; expert < experts; ++expert) {
     Weights mean = shared;
     mean.resize(width);
@@ -161,9 +173,8 @@ void Beliefs::fit_general_belief() {
                    {});
     }
   }
-  // Before any data: the backers' mean log-odds, plus the log of their number.
-  Contests::Prior prior{{0, 1, 1}, Weights(candidate_features, general_belief)};
-  prior.mean.resize(candidate_features);
+  const Contests::Prior prior{{expected_belief.begin(), expected_belief.end()},
+                              Weights(candidate_features, general_belief)};
   // The sets of one question are far from independent.
   router_.belief = contests.fit(prior, 1.6 / sizes.size());
 }

@@ -21,7 +21,8 @@ class Beliefs {
   Weights fit_stage(ExpertSet set) const;
 
   // The chance that an expert's answer to a case is right, in the light of all the replies to it.
-  // Plans are compared by this, which varies far less than whether the answer was right.
+  // Plans are compared by this, which varies far less than the answer's grade. The more questions
+  // there are, the more of the grade is mixed in, so that an error of the model cannot last.
   double hindsight(std::size_t index, std::size_t expert) const {
     return hindsight_[index][expert];
   }

@@ -50,8 +50,8 @@ Graph all_orders(ExpertSet pool, int depth) {
   return graph;
 }
 
-// At each of several rates, ranks experts by the best plan of two that has them; then takes the
-// first of each ranking, the second of each, and so on.
+// The three most accurate, and those that do best in a plan of two: at each of several rates it
+// ranks the experts by that, and takes the first of each ranking, then the second, and so on.
 ExpertSet shortlist(Planner& planner, ExpertSet pool) {
   if (std::popcount(pool) <= shortlisted) return pool;
   const RateRange rates = rate_range(planner.base());
@@ -74,7 +74,11 @@ ExpertSet shortlist(Planner& planner, ExpertSet pool) {
                              [&](std::size_t expert) { return shortfall[expert]; });
   }
   planner.forget();
-  ExpertSet chosen = 0;
+  auto accurate = members(pool);
+  std::ranges::stable_sort(accurate, std::greater(), [&](std::size_t expert) {
+    return planner.base().experts[expert].accuracy;
+  });
+  ExpertSet chosen = only_expert(accurate[0]) | only_expert(accurate[1]) | only_expert(accurate[2]);
   for (std::size_t turn = 0; std::popcount(chosen) < shortlisted; ++turn) {
     chosen |= only_expert(rankings[turn % rankings.size()][turn / rankings.size()]);
   }
@@ -84,7 +88,9 @@ ExpertSet shortlist(Planner& planner, ExpertSet pool) {
 // The steps that at least `least` questions took, and that can still be reached.
 Graph busy_part(const Plan& plan, double least) {
   int busiest = 0;
-  for (const auto& [step, count] : plan.traffic) busiest = std::max(busiest, count);
+  for (const auto& [step, count] : plan.traffic) {
+    if (step.first == 0) busiest = std::max(busiest, count);
+  }
   Graph graph{{0, 0}};
   for (const auto& [step, count] : plan.traffic) {
     const auto [asked, expert] = step;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 #include "training/regression.hpp"
 
@@ -11,6 +10,7 @@ namespace {
 
 constexpr std::size_t width = GateFeatures().size();
 constexpr GateFeatures ridge{1e-6, 0.02, 1, 1, 1, 1, 1, 1};
+constexpr double gate_noise = 0.3;  // of the gain on one question
 constexpr int least_to_fit_a_gate = 20;
 // In right answers. Even a free call takes time, so it must gain something.
 constexpr double toll = 0.0005;
@@ -95,48 +95,72 @@ const Weights& Planner::inverse_gram(ExpertSet asked, std::size_t expert) {
   return cached = inverse(gram, width);
 }
 
-// Also sends each question through the gate if it promises more than `best_gains` has.
-Gate Planner::fit_gate(ExpertSet asked, std::size_t expert, double rate,
-                       std::vector<double>& best_gains) {
-  Node& here = node(asked);
+Planner::Value Planner::value_of_asking(std::size_t index, const Node& there,
+                                        std::size_t expert) const {
+  const Value later = there.spots[index].best;
+  return {later.accuracy, later.cost_usd + float(cost_of(index, expert))};
+}
+
+Planner::Option Planner::fit_gate(ExpertSet asked, std::size_t expert, double rate) {
+  const Node& here = node(asked);
   const Node& there = node(asked | only_expert(expert));
   const auto features = [&](std::size_t i) {
     return gate_features(here.spots[i].standing, beliefs_.assessment(i), expert);
   };
-  const auto onward = [&](std::size_t i) {
-    const Value later = there.spots[i].best;
-    return Value{later.accuracy, later.cost_usd + float(cost_of(i, expert))};
-  };
-  const auto worth = [&](Value value) { return value.accuracy - rate * value.cost_usd; };
-
+  Option option{{expert}, &there};
   GateFeatures moments{};
-  double usual_cost = 0;
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     if (!there.spots[i].known) continue;
-    const Value value = onward(i);
-    const double gain = worth(value) - worth(here.spots[i].submitting) - toll;
+    const Value value = value_of_asking(i, there, expert);
+    const double gain = value.worth(rate) - here.spots[i].submitting.worth(rate) - toll;
     const auto x = features(i);
     for (std::size_t k = 0; k < width; ++k) moments[k] += x[k] * gain;
-    usual_cost += value.cost_usd;
+    option.usual_cost_usd += value.cost_usd;
   }
-  usual_cost /= there.known;
-  Gate gate{expert};
+  option.usual_cost_usd /= there.known;
   const std::span solver = inverse_gram(asked, expert);
-  for (std::size_t k = 0; k < width; ++k) gate.weights[k] = dot(moments, solver.subspan(k * width));
+  auto& weights = option.gate.weights;
+  for (std::size_t k = 0; k < width; ++k) weights[k] = dot(moments, solver.subspan(k * width));
+  option.gains.resize(cases_.size());
+  for (std::size_t i = 0; i < cases_.size(); ++i) {
+    if (!here.spots[i].known) continue;
+    option.gains[i] = dot(features(i), weights);
+    option.promise += asked == 0 ? option.gains[i] : std::max(0.0, option.gains[i]);
+  }
+  return option;
+}
 
+// The gate that promises most overall gets a head start the size of the estimates' noise. Otherwise
+// questions would scatter among experts that are as good as each other.
+std::vector<Gate> Planner::choose(ExpertSet asked, std::vector<Option> options, double rate) {
+  Node& here = node(asked);
+  const auto favourite = std::ranges::max_element(options, {}, &Option::promise);
+  std::vector<Gate> gates;
+  for (Option& option : options) {
+    const double handicap =
+        &option == &*favourite ? 0 : gate_noise / std::sqrt(option.there->known);
+    for (double& gain : option.gains) gain -= handicap;
+    option.gate.weights[0] -= handicap;
+    gates.push_back(option.gate);
+  }
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     Spot& spot = here.spots[i];
-    const double gain = dot(features(i), gate.weights);
-    if (!spot.known || gain <= best_gains[i]) continue;
-    best_gains[i] = gain;
-    spot.next = std::int8_t(expert);
-    // Where the reply was never bought, the prediction stands for it.
-    spot.best = there.spots[i].known
-                    ? onward(i)
-                    : Value{float(worth(spot.submitting) + gain + toll + rate * usual_cost),
-                            float(usual_cost)};
+    spot.next = -1;
+    spot.best = spot.submitting;
+    if (!spot.known || options.empty()) continue;
+    const Option& best =
+        *std::ranges::max_element(options, {}, [&](auto& one) { return one.gains[i]; });
+    if (asked != 0 && best.gains[i] <= 0) continue;
+    spot.next = std::int8_t(best.gate.expert);
+    if (best.there->spots[i].known) {
+      spot.best = value_of_asking(i, *best.there, best.gate.expert);
+    } else {
+      // The reply was never bought, so the prediction stands for it.
+      const double worth = spot.submitting.worth(rate) + best.gains[i] + toll;
+      spot.best = {float(worth + rate * best.usual_cost_usd), float(best.usual_cost_usd)};
+    }
   }
-  return gate;
+  return gates;
 }
 
 Plan Planner::solve(const Graph& graph, double rate) {
@@ -148,17 +172,12 @@ Plan Planner::solve(const Graph& graph, double rate) {
   // A superset is a larger number, so it comes first.
   for (auto entry = whole.rbegin(); entry != whole.rend(); ++entry) {
     const auto [asked, nexts] = *entry;
-    Node& here = node(asked);
-    Stage& stage = plan.stages[asked] = {here.belief};
-    for (Spot& spot : here.spots) {
-      spot.next = -1;
-      spot.best = spot.submitting;
-    }
-    std::vector best_gains(cases_.size(), asked == 0 ? std::numeric_limits<double>::lowest() : 0);
+    std::vector<Option> options;
     for (const auto expert : members(nexts)) {
       if (asked != 0 && node(asked | only_expert(expert)).known < least_to_fit_a_gate) continue;
-      stage.gates.push_back(fit_gate(asked, expert, rate, best_gains));
+      options.push_back(fit_gate(asked, expert, rate));
     }
+    plan.stages[asked] = {node(asked).belief, choose(asked, std::move(options), rate)};
   }
   measure(plan);
   return plan;

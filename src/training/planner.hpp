@@ -38,6 +38,8 @@ class Planner {
   struct Value {
     float accuracy = 0;
     float cost_usd = 0;  // from here on
+
+    double worth(double rate) const { return accuracy - rate * cost_usd; }
   };
   // One question, after one set of experts.
   struct Spot {
@@ -53,12 +55,22 @@ class Planner {
     int known = 0;                                 // how many are
     std::map<std::size_t, Weights> inverse_grams;  // by the expert asked next
   };
+  // A gate, and what it predicts.
+  struct Option {
+    Gate gate;
+    const Node* there = nullptr;
+    std::vector<double> gains;  // by case
+    double promise = 0;         // their sum, where it would be taken
+    double usual_cost_usd = 0;  // from here on
+  };
 
   Node& node(ExpertSet asked);
   Value value_of_reserves(std::size_t index, ExpertSet asked) const;
   double cost_of(std::size_t index, std::size_t expert) const;
   const Weights& inverse_gram(ExpertSet asked, std::size_t expert);
-  Gate fit_gate(ExpertSet asked, std::size_t expert, double rate, std::vector<double>& best_gains);
+  Value value_of_asking(std::size_t index, const Node& there, std::size_t expert) const;
+  Option fit_gate(ExpertSet asked, std::size_t expert, double rate);
+  std::vector<Gate> choose(ExpertSet asked, std::vector<Option> options, double rate);
   void measure(Plan& plan);
 
   const Beliefs& beliefs_;
