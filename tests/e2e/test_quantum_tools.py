@@ -10,7 +10,12 @@ from scipy import constants, optimize
 
 def test_a_hamiltonian_leads_to_a_plot_by_reference(tools):
     tools.value("make_hamiltonian", expression="W/2*X", frequencies={"W": "50 MHz"})
-    tools.value("make_hamiltonian", expression="D/2*Z", energies={"D": "20 ueV"})
+    tools.value(
+        "make_hamiltonian",
+        expression="(D + K)*Z",
+        energies={"D": "2 ueV"},
+        wavenumbers={"K": 8e-6 * 8065.543937},
+    )
     assert tools.value("quantum_eigenstates", hamiltonian="$r2.hamiltonian")["gap"] == approx(2e-5)
     tools.value(
         "evolve_state", hamiltonian="$r1.hamiltonian", state="$r3.ground_state", duration="40 ns"
@@ -29,7 +34,7 @@ def test_a_wave_packet_swings_in_a_solved_well(tools):
         "values"
     ]
     assert values == approx(
-        -np.sqrt(KINETIC / quantum) * np.cos(quantum / HBAR * np.arange(3)), abs=1e-5
+        -np.sqrt(KINETIC / quantum) * np.cos(quantum / HBAR * np.arange(3)), abs=1e-8
     )
 
 
@@ -41,7 +46,7 @@ def test_the_radial_equation_gives_hydrogen(tools, orbital):
     n = np.arange(1, 4) + orbital
     energies = -constants.value("Rydberg constant times hc in eV") / n**2
     assert found["energies"] == approx(energies, rel=1e-6)
-    assert found["mean_potentials"] == approx(2 * energies, rel=1e-4)
+    assert found["mean_potentials"] == approx(2 * energies, rel=1e-6)
 
 
 def test_a_finite_well_keeps_its_digits_across_the_jumps(tools):
@@ -76,6 +81,7 @@ def test_a_smooth_barrier_transmits_as_eckart_found(tools):
         ("|0><0|⊗I + |1⟩⟨1|⊗Z", "CZ"),
         ("SWAP", "CNOT*on(CX, 2, 1, 0)*CNOT"),
         ("T^2*S†", "I"),
+        ("[[0, -i], [i, 0]]*[1, 0]*<0|", "i|1><0|"),
         ("|+i><+i| - |-i><-i|", "Y"),
         ("<0|H|1> + <+|0> - 2^-1", [[2**0.5 - 0.5]]),
         ("dag(coherent(30, 1 + i))*n(30)*coherent(30, 1 + i)", [[2]]),
@@ -207,3 +213,15 @@ def test_unphysical_input_is_refused_with_its_cause(tools):
         ("kepler_orbit", {"mass": 1, "periapsis": 2, "apoapsis": 1}, "no ellipse"),
     ]:
         assert cause in tools.error(name, **arguments)
+
+
+def test_random_notation_is_evaluated_or_refused(tools):
+    rng = np.random.default_rng(0)
+    pieces = ["|0>", "<1|", "XY", "on(", "exp(", "Jx(", "basis(", *"H2i()[],+-*/^⊗†"]
+    for _ in range(300):
+        result = tools.call(
+            "make_operator", expression=" ".join(rng.choice(pieces, rng.integers(1, 7)))
+        )
+        assert not result["isError"] or result["content"][0]["text"].startswith(
+            "make_operator failed"
+        )

@@ -3,7 +3,7 @@ from functools import reduce
 import numpy as np
 from scipy import constants, linalg
 
-from oracles import array, assert_close, oracle
+from oracles import array, oracle
 
 HBAR = constants.hbar / constants.e * 1e15  # eV fs
 KINETIC = constants.hbar**2 / (2 * constants.m_e * constants.e) * 1e18  # eV nm²
@@ -278,12 +278,7 @@ def well(rng, large):
     }
 
 
-def same_levels(found, expected, _):
-    assert_close(found["energies"], expected["energies"], 1e-7)
-    assert_close(found, expected, 1e-4)
-
-
-@oracle(well, check=same_levels, cases=4)
+@oracle(well, 1e-7, cases=4)
 def solve_schrodinger(potential, lower, upper, mass, count):
     """Colbert and Miller's sinc basis."""
     x, step = np.linspace(lower, upper, 301, retstep=True)

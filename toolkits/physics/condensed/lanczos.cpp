@@ -9,8 +9,8 @@ namespace {
 
 constexpr Eigen::Index max_dense = 100;
 constexpr int max_steps = 120;  // between restarts
-// Shares of the Hamiltonian's bound.
-constexpr double residual_tolerance = 1e-11, degeneracy_tolerance = 1e-10;
+// Shares of the Hamiltonian's bound. Their ratio limits how far two distinct levels' states mix.
+constexpr double residual_tolerance = 1e-11, degeneracy_tolerance = 1e-8;
 
 // Lanczos' iteration finds one state of a degenerate level, so each level is sought afresh, with
 // the states found so far lifted to the top of the spectrum.

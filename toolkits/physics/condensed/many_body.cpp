@@ -132,8 +132,8 @@ const Declare spin_tool(
          "Exact diagonalisation of a spin-1/2 Heisenberg, XXZ, XY or transverse-field Ising chain "
          "or cluster, H = Σ(jx SxSx + jy SySy + jz SzSz) - Σ(field_x Sx + field_z Sz), so positive "
          "j is antiferromagnetic. Gives the lowest levels, and magnetisations per site and <Sz_0 "
-         "Sz_i> averaged over the ground states. Up to 16 spins, or 18 with total_sz; the ground "
-         "state is returned up to 9, and the Hamiltonian up to 6.",
+         "Sz_i> averaged over the ground states (those within 1e-8 of H's norm). Up to 16 spins, "
+         "or 18 with total_sz; the ground state is returned up to 9, and the Hamiltonian up to 6.",
      .inputs = {{"sites", "lattice_site_count", "", "", R"({"minimum": 2, "maximum": 18})"},
                 {"jx", "coupling_energy", "eV", "", zero},
                 {"jy", "coupling_energy", "eV", "", zero},
@@ -230,7 +230,8 @@ const Declare hubbard_tool(
          "Exact diagonalisation of the Fermi-Hubbard model, H = -t Σ(c†c + h.c.) + U Σ n↑n↓ + Σ ε "
          "n, on a chain or cluster at fixed numbers of up and down electrons, by default half "
          "filling. Gives the lowest levels, and the double occupancy per site, densities and <Sz_0 "
-         "Sz_i> averaged over the ground states. Up to 65,536 states: 10 sites at half filling.",
+         "Sz_i> averaged over the ground states (those within 1e-8 of H's norm). Up to 65,536 "
+         "states: 10 sites at half filling.",
      .inputs = {{"sites", "lattice_site_count", "", "", R"({"minimum": 2, "maximum": 16})"},
                 {"hopping", "hopping_energy", "eV", "t"},
                 {"repulsion", "hubbard_repulsion", "eV", "U"},

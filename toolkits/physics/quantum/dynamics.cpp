@@ -11,13 +11,15 @@ constexpr Input hamiltonian_input{"hamiltonian", "hamiltonian", "eV",
 
 Operator make_hamiltonian(const std::string& expression,
                           const std::map<std::string, double>& energies,
-                          const std::map<std::string, double>& frequencies, Operands variables) {
+                          const std::map<std::string, double>& frequencies,
+                          const std::map<std::string, double>& wavenumbers, Operands variables) {
   const auto define = [&](const std::string& name, double energy) {
     require(variables.emplace(name, ComplexMatrix::Constant(1, 1, energy)).second,
             "{} is defined twice", name);
   };
   for (const auto& [name, energy] : energies) define(name, energy);
   for (const auto& [name, frequency] : frequencies) define(name, planck_ev_s * frequency);
+  for (const auto& [name, wavenumber] : wavenumbers) define(name, hc_ev_nm * 1e-7 * wavenumber);
   return {Operator::checked(evaluate_notation(expression, variables)).hermitian("Hamiltonian")};
 }
 
@@ -27,12 +29,13 @@ const Declare hamiltonian_tool(
      .discipline = "physics",
      .description =
          "A Hamiltonian matrix in eV, from text as for make_operator (Pauli strings, spin and "
-         "oscillator operators) whose named coefficients are energies or frequencies with units: a "
-         "driven qubit (Rabi), coupled spins, Jaynes-Cummings. Up to 512 dimensions.",
+         "oscillator operators) whose named coefficients are energies, frequencies or wavenumbers "
+         "with units: a driven qubit (Rabi), coupled spins, Jaynes-Cummings. Up to 512 dimensions.",
      .inputs = {{"expression", "operator_notation", "", "Such as \"D/2*Z + W/2*X\"."},
                 {"energies", "coupling_energy[]", "eV", "By name.", R"({"default": {}})"},
                 {"frequencies", "transition_frequency[]", "Hz",
                  "By name; f (not ω = 2πf) stands for the energy hf.", R"({"default": {}})"},
+                {"wavenumbers", "coupling_wavenumber[]", "cm^-1", "By name.", R"({"default": {}})"},
                 {"variables", "variables", "", "Pure numbers or operators by name.",
                  R"({"default": {}})"}},
      .outputs = {{"hamiltonian", "hamiltonian", "eV"}},
@@ -211,7 +214,8 @@ const Declare evolve_tool(
                  "Each adds rate × (LρL† - {L†L, ρ}/2) for its jump L, such as \"|0><1|\".",
                  R"({"default": [], "maxItems": 100})"},
                 {"hbar_is_one", "natural_units_flag", "",
-                 "Take the Hamiltonian and the given times as pure numbers: exp(-iHt).",
+                 "Take the Hamiltonian and the given times as pure numbers: exp(-iHt). The "
+                 "returned times are still in fs.",
                  R"({"default": false})"}},
      .outputs = {{"times", "evolution_time[]", "fs"},
                  {"states", "quantum_state[]"},

@@ -130,6 +130,7 @@ class Parser {
       expect(take(")"), ")");
       return value;
     }
+    if (take("[")) return list();
     if (take("|")) {
       auto ket = ket_until(">");
       return take("<") ? kron(ket, ket_until("|").adjoint()) : ket;
@@ -147,6 +148,26 @@ class Parser {
     return scalar(number);
   }
 
+  std::vector<ComplexMatrix> items_until(std::string_view closer) {
+    std::vector<ComplexMatrix> items{sum()};
+    while (take(",")) items.push_back(sum());
+    expect(take(closer), closer);
+    return items;
+  }
+
+  // A list of numbers is a ket, and a list of such lists holds a matrix's rows.
+  ComplexMatrix list() {
+    const auto items = items_until("]");
+    require(items.size() <= max_matrix_side, "a list has over {} items", max_matrix_side);
+    ComplexMatrix rows(items.size(), items[0].rows());
+    for (Eigen::Index row = 0; row < rows.rows(); ++row) {
+      require(items[row].cols() == 1 && items[row].rows() == rows.cols(),
+              "a list must hold numbers, or rows of one length");
+      rows.row(row) = items[row].transpose();
+    }
+    return rows;
+  }
+
   ComplexMatrix word() {
     const auto end =
         std::ranges::find_if(rest_, [](char c) { return !is_letter(c) && (c < '0' || c > '9'); });
@@ -156,9 +177,7 @@ class Parser {
       return found->second.matrix;
     if (!is_function(name)) return named_constant(name);
     expect(take("("), fmt::format("( after {}", name));
-    std::vector<ComplexMatrix> arguments{sum()};
-    while (take(",")) arguments.push_back(sum());
-    expect(take(")"), ")");
+    const auto arguments = items_until(")");
     if (name == "exp") spend(30 * arguments[0].size() * arguments[0].rows());
     return call_function(name, arguments);
   }

@@ -94,35 +94,65 @@ class Grid {
   double kinetic_;
 };
 
-struct Levels {
+struct Solution {
+  Solution(Mesher::Mesh mesh, double kinetic, int count)
+      : grid(std::move(mesh), kinetic), energies(grid.energies(count + 2)) {}
+
   Grid grid;
-  Numbers on_grid;
-  Vector extrapolated;
+  Numbers energies;  // with two more than are wanted, which set the scale
+  std::vector<Vector> states;
 };
 
-// Halves the cells until two of Richardson's extrapolations agree.
-Levels converged_levels(const Mesher& mesher, double kinetic, int count) {
-  Numbers coarse = Grid(mesher.mesh(1), kinetic).energies(count + 2);
+// Richardson's, from a mesh and one with its cells halved.
+Matrix extrapolated(const Matrix& coarse, const Matrix& fine) { return (4 * fine - coarse) / 3; }
+
+Vector extrapolated_energies(const Solution& coarse, const Solution& fine, int count) {
+  return extrapolated(Vector::Map(coarse.energies.data(), count),
+                      Vector::Map(fine.energies.data(), count));
+}
+
+// Halves the cells until two extrapolations agree, and gives the last two solutions.
+std::pair<Solution, Solution> converge(const Mesher& mesher, double kinetic, int count) {
+  Solution coarse(mesher.mesh(1), kinetic, count);
   Vector estimate = Vector::Constant(count, HUGE_VAL);
   for (int parts = 2; parts <= 32; parts *= 2) {
-    Grid grid(mesher.mesh(parts), kinetic);
-    const Numbers fine = grid.energies(count + 2);
-    const Vector better =
-        (4 * Vector::Map(fine.data(), count) - Vector::Map(coarse.data(), count)) / 3;
-    const double spread = fine.back() - fine[0];
+    Solution fine(mesher.mesh(parts), kinetic, count);
+    const Vector better = extrapolated_energies(coarse, fine, count);
+    const auto& levels = fine.energies;
+    const double spread = levels.back() - levels[0];
     if ((better - estimate).cwiseAbs().maxCoeff() < 1e-7 * spread) {
       for (int n = 0; n < count; ++n) {
-        require(fine[n + 1] - fine[n] > 1e-9 * spread + 1e-11 * std::abs(fine[n]),
+        require(levels[n + 1] - levels[n] > 1e-9 * spread + 1e-11 * std::abs(levels[n]),
                 "levels {} and {} are too close to tell apart: solve one well alone", n, n + 1);
+        for (auto* each : {&coarse, &fine})
+          each->states.push_back(each->grid.wavefunction(each->energies[n]));
       }
-      return {std::move(grid), fine, better};
+      return {std::move(coarse), std::move(fine)};
     }
-    coarse = fine;
+    coarse = std::move(fine);
     estimate = better;
   }
   throw bad_input(
       "the energies do not converge: the potential is singular, or the range is far wider than the "
       "states");
+}
+
+// <m|function|n>
+Matrix elements_of(const RealFunction& function, const Solution& solution) {
+  const auto& [nodes, widths, potentials] = solution.grid.mesh;
+  Numbers loads(nodes.size());
+  for (std::size_t cell = 0; cell < widths.size(); ++cell) {
+    const double half = widths[cell] / 2 * function((nodes[cell] + nodes[cell + 1]) / 2);
+    loads[cell] += half;
+    loads[cell + 1] += half;
+  }
+  const auto& states = solution.states;
+  Matrix elements(states.size(), states.size());
+  for (int n = 0; n < std::ssize(states); ++n) {
+    for (int m = 0; m <= n; ++m)
+      elements(n, m) = elements(m, n) = Grid::sum(loads, states[n], states[m]);
+  }
+  return elements;
 }
 
 enum class Walls { None, Lower, Upper, Both };
@@ -158,44 +188,39 @@ std::tuple<Vector, Vector, Vector, Vector, Vector, Matrix, Matrix, Matrix> solve
     return potential(x) + (barrier > 0 ? barrier / (x * x) : 0);
   };
   const bool from_origin = angular_momentum && lower == 0;
-  const auto [grid, on_grid, energies] =
-      converged_levels(Mesher(effective, lower, upper, from_origin), kinetic, count);
+  const auto [coarse, fine] =
+      converge(Mesher(effective, lower, upper, from_origin), kinetic, count);
 
-  const auto size = std::ssize(grid.weights);
-  const Vector nodes = Vector::Map(grid.mesh.nodes.data(), size);
-  Numbers observed_loads(size), potential_loads = grid.loads;
-  for (auto cell = 0L; cell + 1 < size; ++cell) {
-    const double middle = (nodes[cell] + nodes[cell + 1]) / 2, half = grid.mesh.widths[cell] / 2;
-    const double value = observed(middle);
-    for (const auto node : {cell, cell + 1}) {
-      observed_loads[node] += half * value;
-      if (barrier > 0) potential_loads[node] -= half * barrier / (middle * middle);
-    }
-  }
   constexpr int points = 201;
-  Vector means(count), spreads(count), potentials(count), positions(points);
-  Matrix samples(count, points), elements(count, count);
-  std::vector<Vector> states;
+  const auto& nodes = fine.grid.mesh.nodes;
+  Vector positions(points);
+  Matrix samples(count, points);
   for (int n = 0; n < count; ++n) {
-    const Vector& state = states.emplace_back(grid.wavefunction(on_grid[n]));
     if (!from_origin && walls != Walls::Lower && walls != Walls::Both)
-      require_decay(grid, state, on_grid[n], kinetic, false, n);
+      require_decay(fine.grid, fine.states[n], fine.energies[n], kinetic, false, n);
     if (walls != Walls::Upper && walls != Walls::Both)
-      require_decay(grid, state, on_grid[n], kinetic, true, n);
-    means[n] = Grid::sum(grid.weights, state, state.cwiseProduct(nodes));
-    const Vector deviation = state.array() * (nodes.array() - means[n]);
-    spreads[n] = std::sqrt(Grid::sum(grid.weights, deviation, deviation));
-    potentials[n] = Grid::sum(potential_loads, state, state);
-    for (int m = 0; m <= n; ++m)
-      elements(n, m) = elements(m, n) = Grid::sum(observed_loads, state, states[m]);
+      require_decay(fine.grid, fine.states[n], fine.energies[n], kinetic, true, n);
     for (int point = 0; point < points; ++point) {
-      const auto node = point * (size - 1) / (points - 1);
+      const auto node = point * (std::ssize(nodes) - 1) / (points - 1);
       positions[point] = nodes[node];
-      samples(n, point) = state[node];
+      samples(n, point) = fine.states[n][node];
     }
   }
-  return {energies, means, spreads, potentials, positions, samples, energies.asDiagonal(),
-          elements};
+  const auto matrix = [&](const RealFunction& function) {
+    return extrapolated(elements_of(function, coarse), elements_of(function, fine));
+  };
+  // Moments about the range's end keep their digits however far it is from the origin.
+  const Vector means = matrix([&](double x) { return x - lower; }).diagonal();
+  const Vector squares = matrix([&](double x) { return (x - lower) * (x - lower); }).diagonal();
+  const Vector energies = extrapolated_energies(coarse, fine, count);
+  return {energies,
+          means.array() + lower,
+          (squares - means.cwiseAbs2()).cwiseSqrt(),
+          matrix(potential).diagonal(),
+          positions,
+          samples,
+          energies.asDiagonal(),
+          matrix(observed)};
 }
 
 const Declare schrodinger_tool(

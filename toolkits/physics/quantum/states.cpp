@@ -16,7 +16,7 @@ const Declare make_state_tool(
      .discipline = "physics",
      .description =
          "A normalised quantum state, ket or density matrix, from Dirac notation: \"(|01> - "
-         "i|10>)/sqrt(2)\", \"0.8|0><0| + 0.2|+><+|\", spin(j, m), basis(levels, n), "
+         "i|10>)/sqrt(2)\", \"0.8|0><0| + 0.2|+><+|\", [1, i/2], spin(j, m), basis(levels, n), "
          "coherent(levels, alpha), with any operator of make_operator. Qubit 0 is leftmost, and "
          "|0> is spin up. Every tool that takes a state also takes such text, a list of amplitudes "
          "or a density matrix, and normalises it. Up to 512 dimensions.",
@@ -43,8 +43,8 @@ const Declare make_operator_tool(
          "text, with ħ = 1: Pauli strings (XX + 0.5*ZI); H, S, T, CNOT, CZ, SWAP, CCX, "
          "Rx/Ry/Rz(angle), phase(angle), controlled(U), on(U, number of qubits, qubit...); spin "
          "Jx/Jy/Jz/Jp/Jm(j), with m falling; oscillator a/adag/n/x/p(levels), x = (a + a†)/√2; "
-         "eye(levels), |0><1|, kron(A, B), dag, tr, exp, *, ^. Every tool that takes an operator "
-         "also takes such text or a matrix. Up to 512 dimensions.",
+         "eye(levels), [[0, -i], [i, 0]], |0><1|, kron(A, B), dag, tr, exp, *, ^. Every tool that "
+         "takes an operator also takes such text or a matrix. Up to 512 dimensions.",
      .inputs = {{"expression", "operator_notation"},
                 {"variables", "variables", "", "Numbers, states or operators by name.",
                  no_variables}},
