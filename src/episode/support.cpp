@@ -85,7 +85,13 @@ std::vector<int> usable_steps(const State& state) {
 }
 
 std::optional<Conflict> open_conflict(const State& state) {
-  for (const int number : usable_steps(state)) {
+  const auto usable = usable_steps(state);
+  for (const int number : usable) {
+    // Only what was asked twice can be in conflict, and comparing answers takes time.
+    const auto is_rival = [&](int other) {
+      return other != number && asked_alike(state, number, other);
+    };
+    if (std::ranges::none_of(usable, is_rival)) continue;
     const auto others = other_opinions(state, number);
     if (others.size() == 1 && other_opinions(state, others.front()).size() == 1 &&
         agreement(state, number, others.front()) == Agreement::Different) {

@@ -20,7 +20,7 @@ struct Strategy {
   Kind kind = Kind::Thrifty;
   int leaves = 64;
   int candidates = 4;              // drawn for each of a node's two prompts
-  int purchases = 6;               // thrifty: the most in a tree
+  int purchases = 8;               // thrifty: the most in a tree
   Pruning pruning = Pruning::Top;  // paper
   int keep = 4;                    // paper: children after pruning
 

@@ -3,7 +3,7 @@
 //  a
 //    request whose reply the tree has bought already. So each node is valued by its own endings.
 //  - Replies are bought two at a time, as siblings, at one node of each depth in turn.
-//  - Buying stops once all that followed from the last pair was solved.
+//  - Buying stops after the first pair if every ending is solved, and after a later one if any is.
 // The node is picked at random and not by its reward: going on only from wrong answers would teach
 // the policy that going on always pays.
 
@@ -11,7 +11,6 @@
 #include <cstdlib>
 #include <map>
 #include <set>
-#include <span>
 
 #include "search/growth.hpp"
 
@@ -30,19 +29,15 @@ class Thrifty {
     for (int depth = 0; purchases_left() > 0 && room() > 0; ++depth) {
       const auto purchases = choose_purchases(depth);
       if (purchases.empty()) break;
-      const auto before = tree_.size();
       play_free_moves(growth_.play(purchases));
-      if (is_all_solved(std::span(tree_).subspan(before))) break;
+      const auto solved =
+          std::ranges::count_if(tree_, [](const Node& node) { return node.consequence.solved; });
+      if (solved >= (depth == 0 ? count_leaves(tree_) : 1)) break;
     }
     back_up(tree_, Backup::Children);
   }
 
  private:
-  static bool is_all_solved(std::span<const Node> nodes) {
-    return std::ranges::all_of(
-        nodes, [](const Node& node) { return !node.consequence.ends || node.consequence.solved; });
-  }
-
   int purchases_left() const { return strategy_.purchases - static_cast<int>(bought_.size()); }
 
   // For more leaves. Every childless node is one, or is going to have one.
