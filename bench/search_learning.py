@@ -190,6 +190,10 @@ def curve(world: World, options: argparse.Namespace, strategy: str, seed: int) -
     return returns
 
 
+def mean_and_error(returns: tuple[float, ...]) -> str:
+    return f"{statistics.mean(returns):.3f} ± {statistics.stdev(returns) / len(returns) ** 0.5:.3f}"
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pool")
@@ -209,10 +213,7 @@ def main() -> None:
     for strategy in options.strategy or STRATEGIES:
         with ProcessPoolExecutor(options.jobs) as jobs:
             curves = jobs.map(partial(curve, world, options, strategy), range(options.seeds))
-        cells = (
-            f"{statistics.mean(returns):.3f} ± {statistics.stdev(returns) / len(returns) ** 0.5:.3f}"
-            for returns in zip(*curves, strict=True)
-        )
+        cells = map(mean_and_error, zip(*curves, strict=True))
         print(f"| `{strategy}` |", " | ".join(cells), "|", flush=True)
 
 

@@ -125,7 +125,8 @@ int write_out(RunsOptions& options) {
   Store store = options.open_store();
   const auto format = options.format ? *options.format : format_for(options.out);
   const Run run = find_run(store, options.run);
-  (is_search(run) ? export_search : export_run)(store, run, format, options.out);
+  is_search(run) ? export_search(store, run, format, options.out)
+                 : export_run(store, run, format, options.out);
   if (!options.out.empty()) notice("wrote " + options.out);
   return 0;
 }

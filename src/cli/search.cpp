@@ -55,7 +55,7 @@ void search_and_report(const SearchFlags& flags, const Evaluation& evaluation,
       [&] { search(evaluation, items, player, flags.search); },
       [&](const EpisodeRow& row) { return row.position < std::ssize(items); }, report);
   if (flags.out.empty()) return;
-  export_search(gateway.store(), gateway.run(), ExportFormat::JsonLines, flags.out);
+  export_search(gateway.store(), gateway.run(), ExportFormat::JsonLines, flags.out, items.size());
   notice("wrote " + flags.out);
 }
 

@@ -152,7 +152,11 @@ Outcome EpisodeProblem::outcome_of(const State& state) {
     throw TreeSetback(as_text(json_at(parse_json(row.grading).value(), "/reason")));
   }
   lock.lock();
-  bill_.cost += row.cost;  // the judge's
+  // Equal answers are judged by one call.
+  if (row.cost > Money{} && billed_.insert("judge " + row.answer).second) {
+    bill_.cost += row.cost;
+    ++bill_.paid_calls;
+  }
   return grade.outcome.emplace(row.outcome);
 }
 

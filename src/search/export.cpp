@@ -142,7 +142,8 @@ struct Exporter {
 
 }  // namespace
 
-void export_search(Store& store, const Run& run, ExportFormat format, const Path& out) {
+void export_search(Store& store, const Run& run, ExportFormat format, const Path& out,
+                   std::size_t questions) {
   if (format != ExportFormat::JsonLines && !is_for_search(format)) {
     throw bad_input("a search is exported as jsonl, swift, trl or trees, not as {}",
                     name_of(format));
@@ -150,7 +151,7 @@ void export_search(Store& store, const Run& run, ExportFormat format, const Path
   std::optional<FileWriter> file;
   if (!out.empty()) file.emplace(out);
   const Exporter exporter{store, run, format, out};
-  for_each_tree(store, run.id, [&](const SearchTree& tree) {
+  const auto write_tree = [&](const SearchTree& tree) {
     std::string lines;
     if (format == ExportFormat::Trees) {
       lines = dump_json(to_json(tree)) + '\n';
@@ -159,7 +160,8 @@ void export_search(Store& store, const Run& run, ExportFormat format, const Path
         lines += dump_json(exporter.line(tree, sample)) + '\n';
     }
     file ? file->write(lines) : write_all(STDOUT_FILENO, lines, "standard output");
-  });
+  };
+  for_each_tree(store, run.id, write_tree, questions);
   if (file) file->finish();
 }
 

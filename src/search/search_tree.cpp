@@ -2,6 +2,8 @@
 
 #include <zlib.h>
 
+#include <ranges>
+
 #include "base/error.hpp"
 #include "store/trees.hpp"
 
@@ -93,8 +95,8 @@ std::optional<SearchTree> load_tree(Store& store, std::string_view run, const Ep
 }
 
 void for_each_tree(Store& store, std::string_view run,
-                   const std::function<void(const SearchTree&)>& visit) {
-  for (const auto& row : list_episodes(store, run)) {
+                   const std::function<void(const SearchTree&)>& visit, std::size_t questions) {
+  for (const auto& row : list_episodes(store, run) | std::views::take(questions)) {
     if (!is_open(row.outcome)) visit(load_tree(store, run, row).value());
   }
 }

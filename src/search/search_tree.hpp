@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "episode/state.hpp"
+#include "questions/dataset.hpp"
 #include "search/tree.hpp"
 #include "store/episodes.hpp"
 
@@ -33,9 +34,11 @@ void save_tree(Store& store, std::string_view run, const EpisodeRow& row, const 
 // Nothing if it was never begun. One that is unfinished has no returns.
 std::optional<SearchTree> load_tree(Store& store, std::string_view run, const EpisodeRow& row);
 
-// The run's finished trees, one at a time, in the order of the dataset.
+// The run's finished trees, one at a time, in the order of the dataset, up to its first
+// `questions`.
 void for_each_tree(Store& store, std::string_view run,
-                   const std::function<void(const SearchTree&)>& visit);
+                   const std::function<void(const SearchTree&)>& visit,
+                   std::size_t questions = max_questions);
 
 // As docs/search.md describes it: `nodes` with their `parent`, `return`, `advantage` and `steps`.
 Json to_json(const SearchTree& tree);

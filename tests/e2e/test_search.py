@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import itertools
 import json
 import random
 import re
@@ -77,7 +78,7 @@ def test_samples_hold_what_was_sent_and_are_set_against_their_siblings(grove, st
         assert all(s["history"] == siblings[0]["history"] for s in siblings)
     # The paper's siblings are shown different pools, and are one group all the same.
     prompts = [{json.dumps(s["request"]) for s in siblings} for siblings in groups(samples)]
-    assert max(map(len, prompts)) > 1
+    assert strategy != "paper" or max(map(len, prompts)) > 1
     assert not list(grove.shell.folder.glob(".cache/orrery/models/*"))
 
 
@@ -166,6 +167,11 @@ def test_an_unjudged_answer_has_no_reward(grove):
     assert result.json["unscored_leaves"] == result.json["leaves"] > 0
     assert result.json["samples"] == 0 and "--judge" in result.err
 
+    grove.replies["judge"] = json.dumps({"reasoning": "The same.", "correct": True})
+    report = search(grove, "--judge", "judge").json
+    assert report["correct_leaves"] == report["leaves"]
+    assert report["cost_usd"] == pytest.approx(grove.billed_usd) == 2 * CALL_USD
+
 
 def test_an_action_chosen_by_rule_is_no_sample(grove):
     grove.replies["lead"] = lambda seen: (
@@ -186,20 +192,22 @@ def note(word: str) -> str:
 '''
     grove.shell.write("notes.py", toolkit)
 
+    words = defaultdict(lambda: itertools.cycle("xy"))
+
     def take_notes(seen):
         if "Step 2." in seen.text or "No more experts" in seen.text:
             return submit("B")
         call = {"action": "call_tool", "reasoning": "r", "tool": "note"}
-        return json.dumps(call | {"arguments": {"word": "xy"[seen.seed % 2]}})
+        return json.dumps(call | {"arguments": {"word": next(words[seen.text])}})
 
     grove.replies["lead"] = take_notes
     search(grove, "--limit", 1, tools=("--toolkit", "notes.py"))
     notes = set()
     for sample in exported(grove.shell):
         if sample["actions"][0]["action"] == "call_tool":
-            words = "".join(s["arguments"]["word"] for s in sample["history"] + sample["actions"])
-            assert re.search(r"notes=(\w+)", sample["actions"][0]["answer"])[1] == words
-            notes.add(words)
+            written = "".join(s["arguments"]["word"] for s in sample["history"] + sample["actions"])
+            assert re.search(r"notes=(\w+)", sample["actions"][0]["answer"])[1] == written
+            notes.add(written)
     assert {"x", "y"} < notes
 
 

@@ -6,6 +6,7 @@
 #include <random>
 #include <set>
 
+#include "search/samples.hpp"
 #include "search/strategy.hpp"
 
 namespace orrery {
@@ -101,8 +102,7 @@ TEST(Search, AdvantagesPointToTheBestAction) {
       for (const Node& node : tree) {
         const double advantage = node.advantage.value_or(0);
         if (node.depth == 1) first_move[toy.asked[node.draw][0]] += advantage;
-        if (!node.consequence.ends) continue;
-        // To stop is never worse than to go on once the answer is known, and never better before.
+        // To stop is never worse than to go on once the answer is known.
         if (node.consequence.solved) {
           EXPECT_GE(advantage, 0);
           stopping_when_solved += advantage;
@@ -161,7 +161,7 @@ TEST(Search, ThePaperTakesTheFarthestPairFromDisjointPools) {
   }
 }
 
-// Every path is two moves and an ending. Only paths through the very first node differ in reward.
+// Every path is a move and an ending. Only paths through the very first node differ in reward.
 class OneLivelyNode : public Problem {
  public:
   std::size_t experts() const override { return 1; }
@@ -221,6 +221,33 @@ TEST(Search, PruningKeepsTheBestOrASpread) {
   // The deviation is 0.13, so 4 + round(2 * 0.26) stay.
   EXPECT_EQ(kept_returns(tree, Pruning::Spread), (std::multiset{0.3, 0.4, 0.5, 0.6, 0.7}));
   EXPECT_EQ(kept_returns(fan({1, 1, 1, 1, 1, 0, 0, 0, 0, 0}), Pruning::Spread).size(), 8U);
+}
+
+TEST(Search, TrajectoriesRunFromTheRootToEachScoredLeaf) {
+  const auto asks = [](const std::string& key, const std::string& expert) {
+    return NodeTurn{{{.action = {Delegate{expert}},
+                      .deliberation = {{.key = "rejected"}, {.key = key}},
+                      .call = Call{expert}}}};
+  };
+  const auto submits = [](const std::string& key) {
+    return NodeTurn{{{.action = {Submit{}}, .deliberation = {{.key = key}}}}};
+  };
+  const SearchTree tree{
+      .nodes = {{},
+                {.parent = 0},
+                {.parent = 1, .by_rule = true},
+                {.parent = 1, .consequence = {true, 1, true}},
+                {.parent = 2, .consequence = {true, 0}},
+                {.parent = 2, .consequence = {true}}},
+      .turns = {{}, asks("a", "x"), asks("b", "x"), submits("c"), submits("d"), submits("e")}};
+  std::vector<std::tuple<std::string, bool, double>> found;
+  for (const auto& trajectory : trajectories_of(tree)) {
+    std::string keys;
+    for (const Call* call : trajectory.calls) keys += call->key;
+    found.emplace_back(keys, trajectory.correct, trajectory.advantage);
+  }
+  EXPECT_EQ(found, (decltype(found){{"ac", true, 0.5}, {"ad", false, -0.5}}));
+  EXPECT_EQ(whole_question_replies(tree), std::vector{tree.turns[1].steps.data()});
 }
 
 }  // namespace
