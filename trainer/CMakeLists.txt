@@ -34,7 +34,8 @@ target_include_directories(orrery-trainer PRIVATE .)
 target_include_directories(orrery-trainer SYSTEM PRIVATE
   ${torch}/include ${torch}/include/torch/csrc/api/include ${PROJECT_BINARY_DIR}/include)
 foreach(header algorithm common/error context rendezvous/store transport/device)
-  configure_file(tensors/gloo_declarations.hpp include/gloo/${header}.h COPYONLY)
+  file(CONFIGURE OUTPUT include/gloo/${header}.h
+    CONTENT "#include <tensors/gloo_declarations.hpp>\n")
 endforeach()
 find_package(Threads REQUIRED)
 target_link_libraries(orrery-trainer PRIVATE
@@ -53,7 +54,8 @@ if(EXISTS ${torch}/lib/libtorch_cuda.so)
   find_path(CUDA_HEADERS crt/host_config.h HINTS ${cuda_folders} PATHS /usr/local/cuda/include)
   if(NCCL_HEADERS AND CUDA_HEADERS)
     target_compile_definitions(orrery-trainer PRIVATE USE_C10D_NCCL)
-    target_include_directories(orrery-trainer SYSTEM PRIVATE ${cuda_folders} ${NCCL_HEADERS} ${CUDA_HEADERS})
+    target_include_directories(orrery-trainer SYSTEM PRIVATE
+      ${cuda_folders} ${NCCL_HEADERS} ${CUDA_HEADERS})
   else()
     message(WARNING "The headers of NCCL or CUDA were not found: the trainer will use one GPU only.")
   endif()

@@ -73,7 +73,7 @@ def write_image(path, width, height):
 
 
 def search_samples(seed=0, trees=2, images=(), system_tokens=20):
-    """Trees of two groups. Siblings differ in their prompt's end, and a child extends its parent."""
+    """Trees of two groups. Siblings' prompts differ at the end, and a child extends its parent."""
     draw = random.Random(seed)
 
     def words(least, most):

@@ -58,6 +58,15 @@ def test_damaged_checkpoint(trainer):
     assert "do not match their checksum" in trainer.refusal(start="out", output="next", kl=0)
 
 
+def test_two_trainers_never_share_a_folder(trainer):
+    with trainer.start(epochs=100) as first:
+        assert any('"step"' in line for line in first.stdout)
+        try:
+            assert "another trainer is writing" in trainer.refusal(epochs=100)
+        finally:
+            first.kill()
+
+
 def test_other_work_is_never_overwritten(trainer, model):
     assert "already holds a model" in trainer.refusal(output=model, tuning="full")
     trainer.run()

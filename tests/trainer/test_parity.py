@@ -75,7 +75,7 @@ def test_bf16_stays_near_fp32(trainer, model_of, adapter_of):
     assert_adapted_parity(trainer, adapter_of("qwen3_vl"), limit=0.08)
 
 
-def test_configuration_as_transformers_4_wrote_it(trainer, model_of, adapter_of):
+def test_configuration_as_transformers_4_wrote_it(trainer, model_of):
     expected = trainer.probe()
     trainer.job["model"] = shutil.copytree(model_of("llama"), trainer.folder / "older")
     config = json.loads((trainer.job["model"] / "config.json").read_text())
@@ -83,6 +83,15 @@ def test_configuration_as_transformers_4_wrote_it(trainer, model_of, adapter_of)
     config["rope_theta"] = config["rope_scaling"].pop("rope_theta")
     del config["head_dim"]
     (trainer.job["model"] / "config.json").write_text(json.dumps(config))
+    torch.testing.assert_close(trainer.probe(), expected, rtol=0, atol=0)
+
+
+def test_preprocessing_as_a_part_of_the_processor(trainer, model_of):
+    model = choose(trainer, model_of, "qwen3_vl")
+    expected = trainer.probe()
+    model = trainer.job["model"] = shutil.copytree(model, trainer.folder / "newer")
+    file = (model / "preprocessor_config.json").rename(model / "processor_config.json")
+    file.write_text(json.dumps({"image_processor": json.loads(file.read_text())}))
     torch.testing.assert_close(trainer.probe(), expected, rtol=0, atol=0)
 
 
@@ -148,7 +157,7 @@ def test_shared_prefixes_give_the_plain_gradients(trainer, adapter_of):
 
 
 def test_two_rounds_of_updates(trainer, adapter_of):
-    """The ratio is against each round's start, the KL against the initial model, and Adam goes on."""
+    """The ratio is to each round's start, the KL to the initial model, and Adam goes on."""
     model, start = trainer.job["model"], adapter_of("llama")
     trainer.job |= {
         "epochs": 4,

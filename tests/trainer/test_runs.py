@@ -92,7 +92,6 @@ def test_a_loss_that_is_not_finite_keeps_the_last_good_checkpoint(trainer):
 
 
 def test_two_ranks_give_the_update_of_one(trainer, adapter_of):
-    # The last batch is a single pack's worth, and the first is scored across the ranks.
     trainer.samples = search_samples(trees=3)[:-1]
     trainer.job |= {
         "start": adapter_of("llama"),

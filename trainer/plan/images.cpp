@@ -50,7 +50,10 @@ void choose_grid(Image& image, const Preprocessing& limits) {
 }  // namespace
 
 Preprocessing read_preprocessing(const Path& model, const VisionShape& vision) {
-  const Fields config(model / "preprocessor_config.json");
+  // transformers 5 saves it as a part of the processor's.
+  const auto own = model / "preprocessor_config.json", nested = model / "processor_config.json";
+  const auto config =
+      exists(nested) && !exists(own) ? Fields(nested).object("image_processor") : Fields(own);
   const auto limit = [&](const char* key, const char* size_key) {
     return config.has(key) ? config.number(key, {}, 1, 1e9)
                            : config.object("size").number(size_key, {}, 1, 1e9);

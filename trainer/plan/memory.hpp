@@ -25,7 +25,7 @@ struct MemoryNeed {
 MemoryNeed memory_need(const Job& job, const Architecture& shape, const Samples& samples,
                        const Method& method, std::int64_t rows);
 
-// What this process can take without swapping, or being killed by its container.
+// What the machine has free, or its container's limit if that is less.
 double free_host_memory();
 
 }  // namespace orrery::trainer

@@ -3,9 +3,9 @@
 #include "plan/architecture.hpp"
 #include "tensors/weights.hpp"
 
-// The pieces of a layer, each with its derivative. Doing without autograd lets a layer keep a third
-// of what autograd would, and add gradients straight to fp32 totals. A `backward` takes the
-// gradient of the output, adds to those of trained weights, and returns that of the input.
+// The pieces of a layer, each with its derivative. Doing without autograd lets a layer keep only
+// what is costly to compute again, and add gradients straight to fp32 totals. A `backward` takes
+// the gradient of the output, adds to those of trained weights, and returns that of the input.
 namespace orrery::trainer {
 
 // y = x W' + bias + scale (x A') B'. Fused projections stack their A, and B is block-diagonal.

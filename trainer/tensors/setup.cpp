@@ -10,6 +10,7 @@ namespace orrery::trainer {
 namespace {
 
 bool has_bf16(bool cuda) {
+  // True from compute capability 8 on.
   if (cuda) return at::detail::getCUDAHooks().supportsBFloat16ConvolutionWithCuDNNv8();
 #ifdef __x86_64__
   return __builtin_cpu_supports("avx512bf16");

@@ -6,6 +6,7 @@
 #include <chrono>
 #include <cmath>
 #include <csignal>
+#include <numeric>
 #include <set>
 
 #include "plan/events.hpp"
@@ -99,7 +100,7 @@ class Training {
       for (const auto& member : steps_.front()) first.insert(member.sample);
       auto later = setup_.lessons.members;
       std::erase_if(later, [&](const Member& member) { return first.contains(member.sample); });
-      // Whatever is wrong with `start` is found before any long work.
+      // A wrong adapter is refused before any long work.
       if (has_own_reference() && !job_.full_tuning) model_.become(job_.start, false);
       if (has_own_reference()) {
         progress_.reference = score("reference", job_.reference, setup_.lessons.members);

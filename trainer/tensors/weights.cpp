@@ -50,6 +50,7 @@ void Weights::refresh() const {
 
 double Weights::gradient_norm() const {
   std::vector<Tensor> norms;
+  norms.reserve(all_.size());
   // Row by row first: one long sum in single precision would lose digits.
   for (const auto& weight : all_) {
     norms.push_back(at::linalg_vector_norm(at::linalg_vector_norm(weight.gradient, 2, -1)));
