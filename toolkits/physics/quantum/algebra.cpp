@@ -127,7 +127,7 @@ const ComplexMatrix& Operator::hermitian(std::string_view name) const {
   return matrix;
 }
 
-State State::normalised(ComplexMatrix matrix) {
+State State::normalised(const ComplexMatrix& matrix) {
   require(
       matrix.rows() <= max_matrix_side && (matrix.cols() == 1 || matrix.cols() == matrix.rows()),
       "a state is a ket or a square density matrix of up to {} dimensions, not {} by {}",

@@ -48,7 +48,7 @@ struct Operator {
 struct State {
   ComplexMatrix matrix;
 
-  static State normalised(ComplexMatrix matrix);
+  static State normalised(const ComplexMatrix& matrix);
   Eigen::Index size() const { return matrix.rows(); }
   bool is_ket() const { return matrix.cols() == 1; }
   ComplexMatrix density() const;
