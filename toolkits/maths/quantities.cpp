@@ -1,0 +1,342 @@
+#include <cmath>
+
+#include "base/text.hpp"
+#include "toolkits/common/constants.hpp"
+#include "toolkits/maths/formulas.hpp"
+#include "units/notation.hpp"
+#include "units/number.hpp"
+#include "units/scan.hpp"
+#include "units/table.hpp"
+
+namespace orrery::toolkits {
+namespace {
+
+// A number and its unit, as written.
+struct Quantity {
+  double value = 0;
+  std::string unit;
+};
+
+}  // namespace
+
+template <>
+struct Wire<Quantity> {
+  static JsonObject schema() {
+    const auto record =
+        object_schema({{"value", Wire<double>::schema()}, {"unit", Wire<std::string>::schema()}},
+                      {"value", "unit"});
+    return {{"anyOf", JsonArray{Wire<std::string>::schema(), Wire<double>::schema(), record}}};
+  }
+  static Quantity read(const Json& json) {
+    if (json.is_number()) return {Wire<double>::read(json)};
+    if (json.is_object()) {
+      return {Wire<double>::read(json.at("value")), std::string(text_at(json, "/unit"))};
+    }
+    const auto plain = plain_notation(json.as_string());
+    std::string_view unit = plain;
+    scan::take_any(unit, "+-");
+    require(take_power_of_ten(unit) || take_number(unit),
+            "\"{}\" does not start with a number; write it like \"2.5 eV\"", clip(plain, 60));
+    const auto number = quantity_in(plain.substr(0, plain.size() - unit.size()), "");
+    if (!number) throw bad_input("{}", number.error());
+    return {*number, std::string(trim(unit))};
+  }
+};
+
+namespace {
+
+using Quantities = std::map<std::string, Quantity>;
+using Kind = Syntax::Kind;
+
+struct Constant {
+  std::string_view names;  // the usual symbol is first
+  double value;
+  std::string_view unit;
+};
+
+constexpr auto known_constants = [] {
+  using namespace constants;
+  return std::to_array<Constant>({
+      {"c speed_of_light", light_speed, "m/s"},
+      {"h planck", planck, "J s"},
+      {"hbar reduced_planck", hbar, "J s"},
+      {"e q_e elementary_charge", elementary_charge, "C"},
+      {"k_B kB boltzmann", boltzmann, "J/K"},
+      {"N_A NA avogadro", avogadro, "1/mol"},
+      {"R gas", gas_constant, "J/(mol K)"},
+      {"F faraday", faraday, "C/mol"},
+      {"sigma_SB stefan_boltzmann", stefan_boltzmann, "W/(m^2 K^4)"},
+      {"b_wien wien", wien, "m K"},
+      {"G gravitational", gravitation, "m^3/(kg s^2)"},
+      {"g_n standard_gravity", standard_gravity, "m/s^2"},
+      {"p_atm standard_atmosphere", standard_atmosphere, "Pa"},
+      {"epsilon_0 eps0 epsilon0 ε_0 vacuum_permittivity", vacuum_permittivity, "F/m"},
+      {"mu_0 mu0 μ_0 vacuum_permeability", vacuum_permeability, "N/A^2"},
+      {"k_e coulomb", 1 / (4 * pi * vacuum_permittivity), "N m^2/C^2"},
+      {"alpha_fs fine_structure", fine_structure, ""},
+      {"R_inf rydberg", rydberg, "1/m"},
+      {"a_0 a0 bohr_radius", bohr_radius, "m"},
+      {"E_h hartree", hartree, "J"},
+      {"mu_B μ_B bohr_magneton", bohr_magneton, "J/T"},
+      {"mu_N μ_N nuclear_magneton", nuclear_magneton, "J/T"},
+      {"m_u amu atomic_mass", dalton, "kg"},
+      {"m_e electron_mass", electron_mass, "kg"},
+      {"m_p proton_mass", proton_mass, "kg"},
+      {"m_n neutron_mass", neutron_mass, "kg"},
+      {"m_mu muon_mass", muon_mass, "kg"},
+      {"g_e electron_g_factor", electron_g, ""},
+      {"g_p proton_g_factor", proton_g, ""},
+  });
+}();
+
+const Constant* constant_named(std::string_view name) {
+  const auto* found = std::ranges::find_if(known_constants, [&](const Constant& constant) {
+    return std::ranges::contains(split(constant.names, ' '), name);
+  });
+  return found == known_constants.end() ? nullptr : found;
+}
+
+// An angle is its size in radians, and so a pure number.
+Unit unit_named(std::string_view text) {
+  auto unit = parse_unit(text);
+  if (!unit) throw bad_input("{}", unit.error());
+  unit->dimension[std::ranges::find(base_units, std::string_view("rad")) - base_units.begin()] = 0;
+  return *unit;
+}
+
+bool is_same(const Dimension& a, const Dimension& b) {
+  return std::ranges::equal(a, b, [](double x, double y) { return std::abs(x - y) < 1e-6; });
+}
+
+Dimension times(const Dimension& a, const Dimension& b, double power) {
+  return product(Unit{.dimension = a}, Unit{.dimension = b}, power).dimension;
+}
+
+// Rewrites a formula in SI base units, and checks its dimensions on the way.
+class SiFormula {
+ public:
+  SiFormula(const std::string& text, const Quantities& quantities) : syntax(parse_syntax(text)) {
+    for (const auto& [name, quantity] : quantities) define(name, quantity);
+  }
+
+  void define(const std::string& name, const Quantity& quantity) {
+    const Unit unit = unit_named(quantity.unit);
+    values[name] = quantity.value * unit.factor + unit.offset;
+    dimensions[name] = unit.dimension;
+  }
+
+  Dimension convert(Syntax& part) {
+    if (part.kind == Kind::Number) return {};
+    if (part.kind == Kind::Name) return of_name(part.name);
+    if (part.kind == Kind::Unit) return of_unit(part);
+    if (part.binds()) return of_accumulation(part);
+    const auto is = [&](std::string_view names) {
+      return std::ranges::contains(split(names, ' '), part.name);
+    };
+    auto& parts = part.parts;
+    if (is("* /")) return times(convert(parts[0]), convert(parts[1]), is("*") ? 1 : -1);
+    if (is("sqrt cbrt")) return times({}, alike(part, 0), is("sqrt") ? 0.5 : 1.0 / 3);
+    if (is("^ pow") && parts.size() == 2) return of_power(part);
+    if (is("+ - = negative abs min max mod hypot")) return alike(part, 0);
+    if (is("if")) {
+      require_pure(parts[0], part);
+      return alike(part, 1);
+    }
+    if (is("< > <= >= == != atan2 sign heaviside")) {
+      alike(part, 0);
+    } else {
+      for (auto& argument : parts) require_pure(argument, part);
+    }
+    return {};
+  }
+
+  Syntax syntax;
+  Variables values;
+  std::map<std::string, Dimension> dimensions;
+  Names constants_used;
+
+ private:
+  Dimension of_name(const std::string& name) {
+    if (const auto* constant = constant_named(name); constant && !dimensions.contains(name)) {
+      define(name, {constant->value, std::string(constant->unit)});
+      constants_used.push_back(fmt::format("{} ({})", name, split(constant->names, ' ').back()));
+    }
+    if (dimensions.contains(name)) return dimensions.at(name);
+    const Expression refuses_unknown_names(name, {});
+    return {};
+  }
+
+  Dimension of_unit(Syntax& part) {
+    const Unit unit = unit_named(part.name);
+    require(unit.offset == 0, "give {} in variables, or in K", part.text);
+    require_pure(part.parts[0], part);
+    part.kind = Kind::Call;
+    part.name = "*";
+    part.parts.push_back({.number = unit.factor});
+    return unit.dimension;
+  }
+
+  Dimension of_power(Syntax& power) {
+    const Dimension base = convert(power.parts[0]);
+    Syntax& exponent = power.parts[1];
+    require(power.parts[0].name != "e" || !is_same(base, unit_named("C").dimension) ||
+                exponent.number >= 2,
+            "e is the elementary charge here; write exp(…) for {}", power.text);
+    require_pure(exponent, power);
+    if (is_same(base, {})) return {};
+    for (const auto& name : exponent.free_names()) {
+      require(values.contains(name) || !dimensions.contains(name),
+              "in {}, a varying exponent needs a pure number as its base", power.text);
+    }
+    return times({}, base, Expression(exponent, {}, values)({}));
+  }
+
+  Dimension of_accumulation(Syntax& part) {
+    const Dimension step = alike(part, 2);
+    const auto& name = part.parts[1].name;
+    require(!values.contains(name), "{} runs over {}, which has a value already", part.name, name);
+    dimensions[name] = step;
+    const Dimension body = convert(part.parts[0]);
+    dimensions.erase(name);
+    if (part.is_call("integral")) return times(body, step, 1);
+    require(is_same(step, {}) && (part.is_call("sum") || is_same(body, {})),
+            "{} needs pure numbers", part.text);
+    return body;
+  }
+
+  // The one dimension of the parts from `first` on. A bare zero or infinity suits any.
+  Dimension alike(Syntax& whole, std::size_t first) {
+    std::optional<Dimension> common;
+    for (auto& part : std::span(whole.parts).subspan(first)) {
+      const Dimension own = convert(part);
+      const Syntax& core = part.is_call("negative") ? part.parts[0] : part;
+      if ((core.kind == Kind::Number && core.number == 0) || core.name == "inf") continue;
+      require(!common || is_same(*common, own), "in {}, {} is {} but what comes before it is {}",
+              whole.text, part.text, describe(own), describe(common.value_or(own)));
+      common = own;
+    }
+    return common.value_or(Dimension());
+  }
+
+  void require_pure(Syntax& part, const Syntax& whole) {
+    const Dimension own = convert(part);
+    require(is_same(own, {}), "in {}, {} must be a pure number, but is {}", whole.text, part.text,
+            describe(own));
+  }
+};
+
+using Evaluated = std::tuple<double, std::string, std::optional<Names>>;
+
+std::optional<Names> unless_empty(const Names& names) {
+  return names.empty() ? std::nullopt : std::optional(names);
+}
+
+Evaluated evaluate(const std::string& expression, const Quantities& variables,
+                   const std::optional<std::string>& wanted) {
+  SiFormula formula(expression, variables);
+  require(!formula.syntax.is_call("="), "this is an equation: give one side, or use solve_formula");
+  const Dimension dimension = formula.convert(formula.syntax);
+  const double value = Expression(formula.syntax, {}, formula.values).strictly();
+  const auto used = unless_empty(formula.constants_used);
+  if (!wanted) return {value, is_same(dimension, {}) ? "" : describe(dimension), used};
+  const Unit unit = unit_named(*wanted);
+  require(is_same(dimension, unit.dimension), "the result is {}, but \"{}\" is {}",
+          describe(dimension), *wanted, describe(unit.dimension));
+  require(unit.offset == 0 || !formula.syntax.is_call("-"),
+          "a difference of temperatures is no reading in {}: ask for K or degR", *wanted);
+  return {(value - unit.offset) / unit.factor, *wanted, used};
+}
+
+constexpr Input quantities_input{
+    "variables", "quantities", "",
+    R"(Each name's value with its unit, such as {"m": "2.5 kg", "T": "25 °C", "n": 3}. For an )"
+    R"(earlier result, {"value": "$r1.x", "unit": "nm"}. °C and °F are readings: give a )"
+    "difference in K.",
+    R"({"default": {}})"};
+
+const Declare evaluate_tool(
+    evaluate,
+    {.name = "evaluate_formula",
+     .discipline = "general",
+     .description =
+         "Calculates any physics or chemistry formula from quantities with units: checks the "
+         "dimensions and converts the result. Unless given, these are physical constants: c h hbar "
+         "e (the charge; write exp(x)) k_B N_A R F G g_n epsilon_0 mu_0 k_e sigma_SB b_wien R_inf "
+         "a_0 E_h alpha_fs mu_B mu_N m_e m_p m_n m_u. It has the functions of evaluate_expression; "
+         "angles count as radians and Hz as 1/s, so write any 2*pi yourself.",
+     .inputs = {{"expression", "formula_with_units", "",
+                 R"(Such as "h*c/lambda", or with units in brackets "R*300[K]/2[atm]".)"},
+                quantities_input,
+                {"unit", "unit", "", "Of the result. By default, SI base units."}},
+     .outputs = {{"value", "number"}, {"unit", "unit"}, {"constants_used", "text[]"}},
+     .example = R"x({"expression": "h / sqrt(2 * m_e * E)", "variables": {"E": "54 eV"},
+                     "unit": "pm"})x"});
+
+std::tuple<std::vector<double>, std::string, std::optional<Names>> solve(
+    const std::string& equation, const std::string& unknown, const std::string& unit_text,
+    const Quantities& variables, Given lower, Given upper) {
+  require(!variables.contains(unknown), "the unknown has a value in variables");
+  SiFormula formula(equation, variables);
+  require(formula.syntax.free_names().contains(unknown), "the unknown is not in the equation");
+  const Unit unit = unit_named(unit_text);
+  formula.dimensions[unknown] = unit.dimension;
+  formula.convert(formula.syntax);
+  const auto in_si = [&](double value) { return value * unit.factor + unit.offset; };
+  auto roots =
+      roots_on(function_of(Expression(formula.syntax, {unknown}, formula.values)),
+               search_grid(in_si(lower.value_or(-HUGE_VAL)), in_si(upper.value_or(HUGE_VAL))));
+  require(!roots.empty(), "no real solution was found");
+  for (double& root : roots) root = (root - unit.offset) / unit.factor;
+  return {roots, unit_text, unless_empty(formula.constants_used)};
+}
+
+const Declare solve_tool(
+    solve,
+    {.name = "solve_formula",
+     .discipline = "general",
+     .description = "Solves a physics or chemistry equation with units for one unknown, "
+                    "without rearranging it. Names and constants are as in evaluate_formula. "
+                    "Gives the real solutions that a scan finds, physical or not; bounds "
+                    "make the scan finer, and a periodic equation needs them.",
+     .inputs = {{"equation", "equation_with_units", "", R"(Such as "p*V = n*R*T".)"},
+                {"unknown", "variable"},
+                {"unit", "unit", "", "Of the unknown and its bounds.", R"({"default": ""})"},
+                quantities_input,
+                {"lower", "lower_limit"},
+                {"upper", "upper_limit"}},
+     .outputs = {{"solutions", "root[]"}, {"unit", "unit"}, {"constants_used", "text[]"}},
+     .example = R"({"equation": "p*V = n*R*T", "unknown": "T", "unit": "°C",
+                           "variables": {"p": "2 atm", "V": "12 L", "n": "1 mol"}})"});
+
+std::tuple<double, std::string> look_up(const std::string& name,
+                                        const std::optional<std::string>& unit) {
+  const auto words = replace_all(replace_all(lower(name), " constant", ""), "-", " ");
+  const auto* constant = constant_named(name);
+  if (!constant && words.size() > 2) constant = constant_named(replace_all(words, " ", "_"));
+  if (!constant) {
+    std::string known;
+    for (const auto& each : known_constants)
+      known.append(" ").append(split(each.names, ' ').back());
+    throw bad_input("there is no constant \"{}\"; there are:{}", clip(name, 40), known);
+  }
+  const auto wanted = unit.value_or(std::string(constant->unit));
+  const auto value = convert_unit(constant->value, constant->unit, wanted);
+  if (!value) throw bad_input("{}", value.error());
+  return {*value, wanted};
+}
+
+const Declare constant_tool(
+    look_up,
+    {.name = "physical_constant",
+     .discipline = "general",
+     .stage = Stage::Query,
+     .description =
+         "A fundamental physical constant of CODATA 2022, such as Planck's, Boltzmann's, "
+         "Avogadro's, the gas constant or the electron's mass, in any unit.",
+     .inputs = {{"name", "constant_name", "", R"(A symbol or name: "k_B", "electron mass".)"},
+                {"unit", "unit", "", "By default, SI."}},
+     .outputs = {{"value", "number"}, {"unit", "unit"}},
+     .example = R"({"name": "k_B", "unit": "eV/K"})"});
+
+}  // namespace
+}  // namespace orrery::toolkits
