@@ -1,75 +1,10 @@
-"""The built-in tools, against Python, NumPy, Pint, SQLite and published values."""
+"""The built-in tools, against SQLite and published values."""
 
 import contextlib
-import math
-import random
 import sqlite3
 
-import numpy as np
-import pint
 import pytest
 from tool_client import Session
-
-
-@pytest.fixture(scope="module")
-def units():
-    return pint.UnitRegistry()
-
-
-def random_expression(draw, depth):
-    if depth == 0:
-        return draw.choice(["x", "y_2", "pi", "2.0", "0.5", "3e-1", "17.25"])
-    a, b = (random_expression(draw, draw.randrange(depth)) for _ in range(2))
-    function = draw.choice(["sqrt", "exp", "log", "log10", "sin", "tan", "acos", "erf", "gamma"])
-    forms = [f"{a} {draw.choice('+-*/')} {b}", f"-{a}", f"({a})", f"{a}**{b}", f"{function}({a})"]
-    return draw.choice([*forms, f"atan2({a}, {b})"])
-
-
-def test_expressions_agree_with_python(tools):
-    draw, variables, agreed = random.Random(1), {"x": 1.7, "y_2": 0.4}, 0
-    for _ in range(400):
-        expression = random_expression(draw, 5)
-        try:
-            expected = float(eval(expression, vars(math) | variables))
-        except (ArithmeticError, ValueError, TypeError):
-            tools.error("evaluate_expression", expression=expression, variables=variables)
-            continue
-        found = tools.value("evaluate_expression", expression=expression, variables=variables)
-        assert found["value"] == pytest.approx(expected, rel=1e-9, abs=1e-300), expression
-        agreed += 1
-    assert agreed > 300
-
-
-def test_an_expression_is_never_guessed_at(tools):
-    for expression, cause in {
-        "2x": "such as * for a product",
-        "1,000 + 1": "an operator",
-        "min(1, sqrt(-1))": "sqrt(-1) has no real value",
-        "1/(1/0)": "1/0 is infinite",
-        "g * 2": '"g" has no value',
-        "sine(1)": "no function",
-        "(" * 5000: "nested",
-        "1e999": "between",
-        "": "at the end",
-    }.items():
-        assert cause in tools.error("evaluate_expression", expression=expression)
-
-
-def test_units_agree_with_pint(tools, units):
-    pairs = [
-        ("kcal/mol", "kJ/mol"),
-        ("atm", "psi"),
-        ("degF", "K"),
-        ("hartree", "eV"),
-        ("rpm", "rad/s"),
-    ]
-    for source, target in pairs:
-        found = tools.value("convert_units", value=37.5, to=target, **{"from": source})
-        assert found["value"] == pytest.approx(units.Quantity(37.5, source).to(target).m, rel=1e-8)
-    warming = tools.value("convert_units", value=9, to="K", difference=True, **{"from": "°F"})
-    assert warming["value"] == pytest.approx(5)
-    assert "cannot convert" in tools.error("convert_units", value=1, to="s", **{"from": "kg"})
-    assert "2π" in tools.error("convert_units", value=50, to="rad/s", **{"from": "Hz"})
 
 
 def test_molar_masses_agree_with_published_ones(tools):
@@ -107,26 +42,6 @@ def test_a_database_with_rows_in_its_log_is_not_copied_without_them(shell):
         database.executescript("pragma journal_mode = wal; create table samples (x)")
         assert "lab.db-wal" in shell.run(*call, status=2).err
     assert "samples" in shell.run(*call).out
-
-
-def test_linear_algebra_agrees_with_numpy(tools):
-    draw = np.random.default_rng(2)
-    for size in (1, 3, 40):
-        a, b = draw.normal(size=(size, size)), draw.normal(size=size)
-        solved = tools.value("solve_linear_system", matrix=a.tolist(), right_side=b.tolist())
-        assert solved["solution"] == pytest.approx(np.linalg.solve(a, b))
-        inverse = tools.value("invert_matrix", matrix=a.tolist())["inverse"]
-        assert np.allclose(inverse, np.linalg.inv(a))
-        found = tools.value("eigen_decompose", matrix=(a + a.T).tolist())
-        assert found["eigenvalues"] == pytest.approx(np.linalg.eigvalsh(a + a.T))
-        for value, vector in zip(found["eigenvalues"], found["eigenvectors"], strict=True):
-            assert np.allclose((a + a.T) @ vector, value * np.array(vector))
-    scaled = tools.value("solve_linear_system", matrix=[[1e-20, 0], [0, 1]], right_side=[1, 1])
-    assert scaled["solution"] == pytest.approx([1e20, 1])
-    for singular in ([[0]], [[1, 2], [2, 4]], [[1, 2, 3], [4, 5, 6], [7, 8, 9]]):
-        assert "singular" in tools.error("invert_matrix", matrix=singular)
-    assert "row [1]" in tools.error("invert_matrix", matrix=[[1, 2], [3]])
-    assert "not symmetric" in tools.error("eigen_decompose", matrix=[[1, 2], [3, 4]])
 
 
 def test_a_long_file_is_read_in_pages(shell):

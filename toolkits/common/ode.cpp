@@ -59,6 +59,11 @@ class Integrator {
       if (!arrives || !(error <= 1)) adapt(length, error);
       if (!(error <= 1)) continue;
       if (problem_.event && note_event(step, length, solution)) return false;
+      // Tiny steps lead both past a jump in the derivative and up to a pole, where it keeps
+      // growing.
+      if (std::abs(length_) > 1e-9 * std::min(std::abs(time_), 1e3 * std::abs(longest_)))
+        steepening_ = 0;
+      steepening_ += step.slope.norm() > 1.01 * slope_.norm();
       time_ = arrives ? target : time_ + length;
       state_ = std::move(step.state);
       slope_ = std::move(step.slope);
@@ -143,11 +148,7 @@ class Integrator {
     length_ =
         length * (std::isnan(error) ? 0.2 : std::clamp(0.9 * std::pow(error, -0.2), 0.2, 5.0));
     if (std::abs(length_) > std::abs(longest_)) length_ = longest_;
-    // A jump in the derivative is passed in a few tiny steps, and a pole is not.
-    tiny_steps_ = std::abs(length_) < 1e-9 * std::min(std::abs(time_), std::abs(longest_) * 1e3)
-                      ? tiny_steps_ + 1
-                      : 0;
-    require(tiny_steps_ < 100 && time_ + length_ != time_,
+    require(steepening_ < 20 && time_ + length_ != time_,
             "the solution blows up, or ceases to be defined, near {:.8g}", time_);
     require(work_ < max_work, "it takes too many steps to get beyond {:g}; shorten the range",
             time_);
@@ -186,7 +187,7 @@ class Integrator {
   Vector peaks_;
   double event_ = 0;
   int attempts_ = 0;
-  int tiny_steps_ = 0;
+  int steepening_ = 0;
   bool is_stiff_ = false;
 };
 

@@ -10,13 +10,22 @@ constexpr int max_terms = 10'000'000;
 // The limit of sums whose lengths double, if their error is a sum of powers of the length. Wynn's
 // epsilon algorithm removes one power with every two columns.
 std::optional<double> extrapolated(std::vector<long double> column, double magnitude) {
+  // The algorithm also gives a value to sums that move apart, so they must be closing in at a
+  // steady rate, and on much the same limit.
+  const auto end = column.rbegin();
+  const long double step = end[0] - end[1];
+  const long double rate = step / (end[1] - end[2]);
+  if (!(std::abs(rate) < 0.99 && std::abs(rate - (end[1] - end[2]) / (end[2] - end[3])) < 0.02))
+    return std::nullopt;
+  const long double rough = end[0] + step * rate / (1 - rate);
   std::vector<long double> before(column.size() + 1);
   std::optional<double> best;
   long double least = 1e-10 * magnitude;
   for (int order = 0; column.size() >= 3; ++order) {
     const auto last = column.end() - 1;
     const auto spread = std::abs(last[0] - last[-1]) + std::abs(last[0] - last[-2]);
-    if (order % 2 == 0 && spread <= least) std::tie(best, least) = std::pair(*last, spread);
+    if (order % 2 == 0 && spread <= least && std::abs(*last - rough) < std::abs(step))
+      std::tie(best, least) = std::pair(*last, spread);
     std::vector<long double> next;
     for (std::size_t row = 1; row < column.size(); ++row) {
       next.push_back(before[row] + 1 / (column[row] - column[row - 1]));
@@ -39,7 +48,7 @@ double endless_sum(const RealFunction& term, double first) {
       // Factorials and powers overflow long after the terms have ceased to matter.
       require(std::abs(last) < 1e-14 * magnitude, "the term for {:g} is undefined or too large",
               first + count - 1);
-      return static_cast<double>(sum);
+      break;
     }
     sum += last = next;
     magnitude += std::abs(last);
@@ -48,10 +57,7 @@ double endless_sum(const RealFunction& term, double first) {
     sums.push_back(sum);
     const bool shrinks = block_peak < 0.99 * earlier_peak;
     if (count >= 256 && block_peak * count < 1e-17 * magnitude) break;
-    // Extrapolation would also give a value to a series whose sums move ever further apart.
-    if (const auto end = sums.rbegin();
-        count >= 1 << 14 && shrinks &&
-        std::abs(end[0] - end[1]) < 0.99 * std::abs(end[1] - end[2])) {
+    if (count >= 1 << 14 && shrinks) {
       if (const auto limit = extrapolated(sums, magnitude)) return *limit;
     }
     require(count < 1 << 22 || magnitude == 0,

@@ -102,7 +102,7 @@ Variables with_values(Variables variables, const Vector& values) {
 
 double bound_of(const std::string& text, const Variables& parameters) {
   const Expression bound(text, {}, parameters);
-  const double value = bound.unchecked({});
+  const double value = bound.unchecked(std::span<const double>());
   return std::isnan(value) ? bound.strictly() : value;
 }
 
@@ -232,7 +232,7 @@ double multiple_integral(const std::string& integrand, const std::vector<Range>&
                        parse_syntax(range->to)},
              .text = "the integral"};
   }
-  return Expression(whole, {}, parameters)({});
+  return Expression(whole, {}, parameters)(std::span<const double>());
 }
 
 }  // namespace orrery::toolkits

@@ -48,7 +48,11 @@ Vector descended(const Objective& objective, Vector place) {
 // Whether no small step leads down, and a long way come has not merely flattened out.
 bool is_minimum(const Objective& objective, const Vector& place, const Vector& start) {
   const double value = objective(place);
-  if ((place - start).norm() > 10 && objective(2 * place - start) <= value) return false;
+  for (Eigen::Index axis = 0; axis < place.size(); ++axis) {
+    const double come = place[axis] - start[axis];
+    if (std::abs(come) > 10 && objective(place + come * Vector::Unit(place.size(), axis)) <= value)
+      return false;
+  }
   for (int probe = 0; probe < 20 + 2 * place.size(); ++probe) {
     const Vector step = 1e-3 * sizes_at(place).cwiseProduct(scattered_point(probe, place.size()));
     const auto [low, high] = std::minmax({objective(place + step), objective(place - step)});

@@ -188,7 +188,7 @@ class SiFormula {
       require(values.contains(name) || !dimensions.contains(name),
               "in {}, a varying exponent needs a pure number as its base", power.text);
     }
-    return times({}, base, Expression(exponent, {}, values)({}));
+    return times({}, base, Expression(exponent, {}, values).strictly());
   }
 
   Dimension of_accumulation(Syntax& part) {
