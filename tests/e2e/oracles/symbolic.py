@@ -49,16 +49,16 @@ def symbolic_differentiate(expression, variables):
 
 
 @oracle(
-    one_of("a*x^2 + #*x = b", "b = a*exp(-#/x)", "1/a = 1/x + #/b", key="equation"),
+    one_of("a*x^2 + #*x = b", "b = a*exp(-x/#)", "1/a = 1/x + #/b", key="equation"),
     check=same_formulas,
     cases=4,
 )
 def symbolic_solve(equation):
     from sympy import Symbol, solve
 
-    unknown = Symbol("unknown")
+    unknown = Symbol("unknown", real=True)
     found = solve(parsed(equation).subs(parsed("x"), unknown), unknown)
-    return {"solutions": [str(each) for each in found if "I" not in str(each)]}
+    return {"solutions": [str(each) for each in found]}
 
 
 @oracle(one_of("1/sin(#*x)", "log(1 + a*x) * exp(#*x)", order=4), check=same_formulas, cases=3)

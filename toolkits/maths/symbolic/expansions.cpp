@@ -114,6 +114,9 @@ struct Expander {
       return series;
     }
     if (is<se::Log>(formula)) return logarithm(series);
+    // All that is known of an ever faster oscillation is that it is bounded.
+    const bool is_wave = is<se::Sin>(formula) || is<se::Cos>(formula);
+    if (is_wave && series.first < 0 && sign_of(factored(series).first) != 0) return {};
     if (is<se::Tan>(formula)) return of(applied("sin", parts[0]) / applied("cos", parts[0]));
     const bool is_step = series.first < 0 &&
                          (is<se::ATan>(formula) || is<se::Erf>(formula) || is<se::Tanh>(formula));
@@ -216,7 +219,7 @@ const Declare limit_tool(
 
 Exact limit_of(const Exact& formula, const Exact& variable, const Exact& point, int side) {
   if (is<se::Infty>(point)) side = side_of_infinity(point);
-  std::string why = "too many of its leading terms cancel";
+  std::string why = "it oscillates, or too many of its leading terms cancel";
   // A step of t² or t⁶ makes the powers of square and cube roots whole.
   for (const auto& [length, root] : {std::pair(4, 1), {10, 1}, {10, 2}, {14, 6}}) {
     try {
