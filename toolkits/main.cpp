@@ -152,6 +152,11 @@ std::expected<JsonObject, std::string> call(std::string_view name, const Json& a
     return run(*tool, object_at(arguments, ""));
   } catch (const std::bad_alloc&) {
     return mcp::failure_result("it ran out of memory");
+  } catch (const Error& error) {
+    auto result = mcp::failure_result(error.what());
+    // A look-up that may work another time: see tools/lookups.cpp.
+    if (error.kind() == Error::Kind::Stopped) result["transient"] = true;
+    return result;
   } catch (const std::exception& error) {
     return mcp::failure_result(error.what());
   }

@@ -27,15 +27,22 @@ void ToolFlags::add_to(const CommandLine& command) {
   tools.add("--toolkit FILE.py", toolkits,
             "A Python file whose functions become tools; repeat it for more");
   tools.add("--no-tools", no_tools, "Offer no tools at all");
+  tools.add("--allow-lookups", allow_lookups, "Let tools ask PubChem and the PDB over the network");
 }
 
 ToolSources ToolFlags::sources(const Options& options) const {
   if (no_tools && !toolkits.empty()) throw bad_input("--no-tools contradicts --toolkit");
+  if (no_tools && allow_lookups) throw bad_input("--no-tools contradicts --allow-lookups");
   if (no_tools) return {.built_in = false};
   ToolSources sources{.configuration = options.tools,
                       .configuration_folder = Path(options.config).parent_path(),
                       .local_only = options.local_only};
   for (const auto& file : toolkits) sources.python.push_back({file});
+  if (allow_lookups) {
+    // Last, so that it overrides the file's own.
+    sources.configuration.members.push_back({"lookups", "--allow-lookups", true});
+    if (auto* table = sources.configuration.value.if_object()) (*table)["lookups"] = true;
+  }
   return sources;
 }
 

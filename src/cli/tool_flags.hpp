@@ -12,8 +12,9 @@ namespace orrery {
 struct ToolFlags {
   std::vector<std::string> toolkits;
   bool no_tools = false;
+  bool allow_lookups = false;
 
-  // --toolkit, --no-tools
+  // --toolkit, --no-tools, --allow-lookups
   void add_to(const CommandLine& command);
   // For `options` whose configuration has been read.
   ToolSources sources(const Options& options) const;

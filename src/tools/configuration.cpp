@@ -98,6 +98,14 @@ ServerSettings read_server(S table, const ToolSources& sources) {
   return server;
 }
 
+std::string base_url(S setting) {
+  auto text = setting.text();
+  const auto url = parse_url(text);
+  if (!url || url->has_credentials) throw setting.must_be("an http or https URL with no password");
+  if (text.ends_with('/')) text.pop_back();
+  return text;
+}
+
 }  // namespace
 
 ToolConfiguration::ToolConfiguration(const ToolSources& sources) {
@@ -105,7 +113,15 @@ ToolConfiguration::ToolConfiguration(const ToolSources& sources) {
   const auto each = [](auto read) {
     return [read](S s) { std::ranges::for_each(s.table(), read); };
   };
+  const auto read_lookups = [&](S s) {
+    lookups.allowed = s.flag();
+    if (lookups.allowed && sources.local_only)
+      throw bad_input("{}: --local-only refuses look-ups, which use the network", s.place);
+  };
   sources.configuration.read({
+      {"lookups", read_lookups},
+      {"pubchem_url", [&](S s) { lookups.pubchem_url = base_url(s); }},
+      {"pdb_url", [&](S s) { lookups.pdb_url = base_url(s); }},
       {"timeout", [&](S s) { limits.time = Seconds(s.number(0.01, 86400)); }},
       {"memory_mb", [&](S s) { limits.memory = mebibytes(s); }},
       {"disk_mb", [&](S s) { limits.disk = mebibytes(s); }},

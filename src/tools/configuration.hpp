@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "tools/lookups.hpp"
 #include "tools/sandbox/python_host.hpp"
 #include "tools/toolbox.hpp"
 
@@ -27,6 +28,7 @@ struct ToolConfiguration {
   std::vector<PythonSource> python;
   std::vector<ServerSettings> servers;
   std::map<std::string, Path> databases;
+  LookupSettings lookups;
 };
 
 }  // namespace orrery

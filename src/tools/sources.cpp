@@ -60,6 +60,22 @@ Source native_source(const std::map<std::string, Path>& databases) {
   return source;
 }
 
+// Takes the look-ups out of `native`, for a worker that has the network and none of its databases.
+Source split_off_lookups(Source& native, const LookupSettings& settings) {
+  Source source{.kind = Source::Kind::Native, .name = "orrery", .identity = native.identity};
+  JsonArray others;
+  for (auto& entry : native.listing) {
+    const bool is_lookup = std::ranges::contains(lookup_tools, text_at(entry, "/name"));
+    (is_lookup ? source.listing : others).push_back(std::move(entry));
+  }
+  native.listing = std::move(others);
+  Grants grants = lookup_grants(settings);
+  grants.readable.push_back(beside_program("orrery-modules"));
+  source.connect = [start = starter({beside_program("orrery-toolkits").string()}, grants)](
+                       const Placement& placement) { return paced_channel(start(placement)); };
+  return source;
+}
+
 void ask_for_tools(Source& source, const Limits& limits, const std::stop_token& stop) {
   std::optional<Workspace> workspace;
   const auto scratch = [&]() -> const Workspace& {
@@ -155,7 +171,7 @@ mcp::Client Source::client(const Placement& placement) const {
 
 std::vector<Source> open_sources(const ToolConfiguration& configuration, bool built_in,
                                  const std::stop_token& stop) {
-  const auto& [limits, python, servers, databases] = configuration;
+  const auto& [limits, python, servers, databases, lookups] = configuration;
   std::vector<Source> sources(python.size() + servers.size());
   parallel_for(sources.size(), most_started_at_once, [&](std::size_t index) {
     sources[index] = index < python.size()
@@ -164,7 +180,9 @@ std::vector<Source> open_sources(const ToolConfiguration& configuration, bool bu
   });
   if (built_in) {
     const auto next = sources.insert(sources.begin() + std::ssize(python), bundled_python_source());
-    sources.insert(next, native_source(databases));
+    const auto native = sources.insert(next, native_source(databases));
+    Source online = split_off_lookups(*native, lookups);
+    if (lookups.allowed) sources.insert(native + 1, std::move(online));
   }
   return sources;
 }

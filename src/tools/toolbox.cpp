@@ -104,6 +104,12 @@ const Tool* Toolbox::find(std::string_view name) const {
 }
 
 std::string Toolbox::unknown(std::string_view name) const {
+  if (std::ranges::contains(lookup_tools, name)) {
+    return fmt::format(
+        "{} uses the network, so it is off until the user gives --allow-lookups or sets "
+        "lookups = true under [tools]",
+        name);
+  }
   const auto asked = clip(name, 100);
   std::vector<std::string> names;
   for (const auto& tool : tools()) names.push_back(tool.name);

@@ -10,8 +10,8 @@ from oracles import ORACLES, plain
 
 LISTING = json.loads((BIN / "orrery-toolkits.json").read_text())["tools"]
 DECLARED = {tool["name"]: tool["_meta"]["orrery/tool"] for tool in LISTING}
-# These need the user's own data, and have tests of their own.
-CALLABLE = sorted(set(DECLARED) - {"query_database"})
+# These need the user's own data or the network, and have tests of their own.
+CALLABLE = sorted(set(DECLARED) - {"query_database", "pdb_fetch", "pubchem_lookup"})
 NUMBERS = [0, -1, 1e-300, 1e300, -1e300, 2**31 - 1, 0.5]
 TEXTS = ["", "?", "(" * 3000, "é\0", "C" * 20000]
 

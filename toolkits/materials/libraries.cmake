@@ -1,0 +1,5 @@
+find_library(gemmi_library gemmi_cpp REQUIRED)
+find_library(spglib_library symspg REQUIRED)
+find_library(xraylib_library xrl REQUIRED)
+toolkit_module(materials/crystals ${gemmi_library} ${spglib_library})
+toolkit_module(materials/xray ${xraylib_library})
