@@ -12,11 +12,11 @@ constexpr std::size_t max_letters = 10'000'000;
 
 }  // namespace
 
-const Json& life_table(const std::string& name) {
+const Json& life_table(std::string_view name) {
   static std::map<std::string, Json> tables;
-  auto& table = tables[name];
+  auto& table = tables[std::string(name)];
   if (table.is_null())
-    table = parse_json(embedded_files().at("data/life/" + name + ".json")).value();
+    table = parse_json(embedded_files().at(fmt::format("data/life/{}.json", name))).value();
   return table;
 }
 

@@ -10,7 +10,7 @@ namespace orrery::toolkits {
 inline constexpr std::string_view bases_help = "5' to 3', as letters or one FASTA record.";
 
 // The file data/life/NAME.json.
-const Json& life_table(const std::string& name);
+const Json& life_table(std::string_view name);
 
 // Capital letters from a sequence as people paste it: with a FASTA header, blanks, line numbers,
 // or 5'- and -3'. Anything else that is not in `alphabet` is bad input, with its place.

@@ -143,8 +143,7 @@ const Declare vacancy_tool(
 std::tuple<double, double> diffusivity(double prefactor, double energy, Given temperature,
                                        Given coefficient) {
   require_given(1, "temperature and diffusivity", temperature, coefficient);
-  require(temperature.value_or(1) > 0 && energy > 0,
-          "the temperature and the activation energy must be positive");
+  require(temperature.value_or(1) > 0, "the temperature must be above 0 K");
   const double characteristic = energy * 1e3 / gas_constant;
   if (temperature) return {prefactor * std::exp(-characteristic / *temperature), *temperature};
   require(*coefficient < prefactor, "no temperature gives a diffusivity above the prefactor");
@@ -158,7 +157,8 @@ const Declare diffusivity_tool(
      .description = "The diffusion coefficient in a solid, D = D₀ exp(−Q/RT), or the temperature "
                     "that gives one.",
      .inputs = {{"prefactor", "diffusion_prefactor", "m^2/s"},
-                {"activation_energy", "molar_energy", "kJ/mol", "1 eV an atom is 96.485 kJ/mol."},
+                {"activation_energy", "diffusion_activation_energy", "kJ/mol",
+                 "1 eV an atom is 96.485 kJ/mol."},
                 {"temperature", "temperature", "K"},
                 {"diffusivity", "solid_diffusivity", "m^2/s"}},
      .outputs = {{"diffusivity", "solid_diffusivity", "m^2/s"},
