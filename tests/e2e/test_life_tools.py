@@ -30,7 +30,9 @@ def test_sequences_are_read_as_pasted_or_refused_with_the_place(tools):
     assert "position 4" in tools.error("translate_sequence", sequence="ATGEAA")
     assert "5' to 3'" in tools.error("translate_sequence", sequence="3'-TACCGG-5'")
     assert "several FASTA" in tools.error("translate_sequence", sequence=">a\nATG\n>b\nATG")
-    assert "position 4" in tools.error("protein_properties", sequence="Met-Ala")
+    assert "looks like DNA" in tools.error("protein_properties", sequence="ATGGCC" * 5)
+    for peptide in ["Met-Ala", "MetAla", "MET ALA", "ma*"]:
+        assert tools.value("protein_properties", sequence=peptide)["counts"] == {"M": 1, "A": 1}
 
 
 def test_mutations_are_named(tools):
@@ -100,6 +102,8 @@ def test_the_puromycin_data_give_their_published_constants(tools):
     assert found == approx([212.7, 6.947, 0.06412, 0.008281], 1e-3)
     half = tools.value("michaelis_menten", vmax="$r1.vmax", km="$r1.km", substrate="$r1.km")
     assert half["rate"] == approx(212.7 / 2, 1e-3)
+    exact = tools.value("fit_enzyme_kinetics", substrate=[1, 2], rates=[1, 1.5])
+    assert (exact["vmax"], exact["km"]) == approx((3, 2)) and "km_error" not in exact
     assert tools.error("fit_enzyme_kinetics", substrate=[1, 2, 3, 4], rates=[1, 2, 3.1, 4.2])
 
 

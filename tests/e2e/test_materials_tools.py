@@ -105,6 +105,23 @@ def test_random_peaks_are_not_indexed(tools):
         assert "better than chance" in tools.error("index_powder_pattern", two_theta=peaks)
 
 
+def test_a_pattern_of_lower_symmetry_is_not_forced_into_a_large_cell(tools):
+    sites = [{"element": "Fe", "position": [0.28, 0.25, 0.97]}]
+    for a, b, c in np.random.default_rng(0).uniform([9, 6, 4], [11, 7, 5], (10, 3)).tolist():
+        cell = {"a": a, "b": b, "c": c}
+        built = tools.value("build_crystal", space_group="Pnma", cell=cell, sites=sites)
+        peaks = tools.value("simulate_powder_pattern", crystal=built["crystal"])["two_theta"]
+        assert "better than chance" in tools.error("index_powder_pattern", two_theta=peaks[:15])
+
+
+def test_space_groups_are_read_as_they_are_printed(tools):
+    spellings = {"P2₁/c": 14, "P6_3/mmc": 194, r"Fm\bar{3}m": 225, "R -3 c H": 167, "Pm3m": 221}
+    for symbol, number in spellings.items():
+        assert tools.value("space_group_info", space_group=symbol)["number"] == number
+    from_icsd = SILICON.replace(":1", "Z").replace("0 0 0", "0.125 0.125 0.125")
+    assert tools.value("read_crystal", cif=from_icsd)["atoms_per_cell"] == {"Si": 8}
+
+
 def test_xray_tables_agree_with_published_values(tools):
     # Bearden (1967); Hubbell and Seltzer (NISTIR 5632); X-Ray Data Booklet, table 1-1.
     assert tools.value("xray_lines", element="Cu")["wavelengths"]["Ka1"] == approx(1.5406, 1e-4)

@@ -12,15 +12,17 @@ constexpr auto names(Inhibition) {
 
 constexpr Eigen::Index max_points = 100'000;
 
-void require_points(Eigen::Index given, Eigen::Index responses, Eigen::Index parameters) {
+void require_points(Eigen::Index given, Eigen::Index responses, Eigen::Index least) {
   require(given == responses, "the lists have {} and {} numbers", given, responses);
-  require(given > parameters && given <= max_points, "{} constants need {} to {} points",
-          parameters, parameters + 1, max_points);
+  require(given >= least && given <= max_points, "this fit needs {} to {} points", least,
+          max_points);
 }
 
-// Positive constants are fitted as logarithms. Gives them and their standard errors.
+// Positive constants are fitted as logarithms. Gives them and their standard errors, which are
+// empty if no point is to spare.
 std::pair<Vector, Vector> from_logarithms(const Fit& fit) {
   const Vector values = fit.parameters.array().exp();
+  if (fit.covariance.size() == 0) return {values, {}};
   const Vector relative = fit.covariance.diagonal().cwiseSqrt();
   require((relative.array() < 10).all(),
           "the data do not fix the constants: they must span the bend of the curve, and suit the "
@@ -36,7 +38,7 @@ double nearest_to(double level, const Array& concentrations, const Array& respon
 }
 
 using Constants =
-    std::tuple<double, double, double, double, Given, Given, Given, Given, Given, double>;
+    std::tuple<double, Given, double, Given, Given, Given, Given, Given, Given, double>;
 
 Constants fit_enzyme(const Vector& substrate, const Vector& rates, Inhibition inhibition,
                      const std::optional<Vector>& inhibitor, Given enzyme) {
@@ -66,13 +68,15 @@ Constants fit_enzyme(const Vector& substrate, const Vector& rates, Inhibition in
   guess[1] = std::log(inhibition == Inhibition::None ? nearest_to(0.5, s, observed) : s.mean() / 4);
   const Fit fit = least_squares(residuals, guess);
   const auto [values, errors] = from_logarithms(fit);
+  require(errors.size() > 0 || fit.residual_sum_of_squares < 1e-12,
+          "no curve of this kind passes through these points");
   const auto part = [](const Vector& all, int index) {
     return index < all.size() ? all[index] : Given();
   };
   return {values[0] * scale,
-          errors[0] * scale,
+          part(errors * scale, 0),
           values[1],
-          errors[1],
+          part(errors, 1),
           part(values, 2),
           part(errors, 2),
           part(values, 3),
@@ -151,7 +155,7 @@ std::tuple<double, double, double, double, double, double> fit_hill(const Vector
                                                                     const Vector& responses,
                                                                     Given baseline, Given hill) {
   const int count = 2 + !baseline + !hill;
-  require_points(doses.size(), responses.size(), count);
+  require_points(doses.size(), responses.size(), count + 1);
   Eigen::Index lowest = 0;
   Eigen::Index highest = 0;
   const double least = doses.minCoeff(&lowest);

@@ -1,5 +1,6 @@
 
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "base/text.hpp"
@@ -241,9 +242,9 @@ std::tuple<int, std::string> amplify(const std::string& sequence, const std::str
       const auto ends = matches(bases, tail.substr(0, annealed), circular);
       for (const int start : matches(bases, head, circular)) {
         const int from = start + static_cast<int>(head.size());
-        for (const int end : ends) {
+        for (const int end : ends | std::views::reverse) {
           const int gap = circular ? (end - from + 2 * size) % size : end - from;
-          if (gap < 0) continue;
+          if (gap < 0) break;
           auto middle = bases.substr(from % size, gap);
           middle += bases.substr(0, gap - middle.size());
           auto product = fmt::format("{}{}{}", left, middle, tail);

@@ -185,6 +185,23 @@ const Declare mutation_tool(
      .example =
          R"({"sequence": "ATGGTGCATCTGACTCCTGAGGAGAAGTAA", "position": 20, "removed": "A", "inserted": "T"})"});
 
+// Gly-Ala-Ser and GlyAlaSer as GAS; anything else as it is. GLYALASER is nine residues.
+std::string with_single_letters(const std::string& sequence) {
+  const auto codes = replace_all(replace_all(trim(sequence), "-", ""), " ", "");
+  const bool mixed_case = codes.size() > 1 && std::isupper(static_cast<unsigned char>(codes[0])) &&
+                          std::islower(static_cast<unsigned char>(codes[1]));
+  if (!mixed_case && sequence.find_first_of("- ") != 3) return sequence;
+  const auto& known = life_table("amino_acids").at("letters").as_object();
+  std::string letters;
+  for (std::size_t at = 0; at < codes.size(); at += 3) {
+    const auto* letter = known.if_contains(lower(codes.substr(at, 3)));
+    require(letter || !mixed_case, "residue {} is not a three-letter code", at / 3 + 1);
+    if (!letter) return sequence;
+    letters += as_text(*letter);
+  }
+  return letters;
+}
+
 using Counts = std::map<std::string, int>;
 
 // Henderson-Hasselbalch, for groups that do not feel each other.
@@ -216,10 +233,14 @@ RealFunction charge_curve(const std::string& protein, const Counts& counts) {
 using Properties = std::tuple<int, double, double, Given, double, double, double, Given, Counts>;
 
 Properties properties(const std::string& sequence, double ph) {
-  auto protein = letters_of(sequence, "ACDEFGHIKLMNOPQRSTUVWY*", "a definite amino acid");
+  auto protein =
+      letters_of(with_single_letters(sequence), "ACDEFGHIKLMNOPQRSTUVWY*", "a definite amino acid");
   if (protein.ends_with('*')) protein.pop_back();
   require(!protein.empty() && !protein.contains('*'), "the sequence has a stop at position {}",
           before_stop(protein).size() + 1);
+  require(protein.size() < 20 || protein.find_first_not_of("ACGTU") != std::string::npos ||
+              !protein.contains('C') || !protein.contains('G'),
+          "this looks like DNA or RNA; use translate_sequence first");
   std::array<int, 128> tally{};
   for (const char letter : protein) ++tally[letter];
   Counts counts;
@@ -256,7 +277,7 @@ const Declare properties_tool(
          "The molecular weight, isoelectric point (pI, with Bjellqvist's pK values), net charge, "
          "extinction coefficient at 280 nm, hydropathy (GRAVY) and amino acid composition of "
          "an unmodified, unfolded protein or peptide.",
-     .inputs = {{"sequence", "protein_sequence", "", "In one-letter codes only."},
+     .inputs = {{"sequence", "protein_sequence", "", "In one-letter or three-letter codes."},
                 {"ph", "ph", "", "For the charge.",
                  R"({"default": 7, "minimum": 0, "maximum": 14})"}},
      .outputs = {{"length", "count"},

@@ -13,7 +13,7 @@ constexpr auto names(Search) { return std::array{"any", "cubic", "tetragonal", "
 
 constexpr int max_index = 24;
 constexpr int max_m = max_index * max_index;
-constexpr int max_lines_per_peak = 8;
+constexpr int max_lines_per_peak = 6;
 constexpr std::size_t max_alternatives = 3;
 
 struct Line {
@@ -154,7 +154,9 @@ bool is_convincing(Solution& solution, const std::vector<Peak>& peaks, double to
   const double chance = lines * window / peaks.back().q;
   const bool cubic = solution.bravais->system == Search::Cubic;
   solution.log_chance = (count - (cubic ? 1 : 2)) * std::log(chance) + std::log(cubic ? 10 : 1000);
-  return lines <= max_lines_per_peak * count && solution.log_chance < std::log(0.05);
+  // The lines of a large cell lie so close that they fit almost any pattern of lower symmetry.
+  return chance < 0.15 && lines <= max_lines_per_peak * count &&
+         solution.log_chance < std::log(0.02);
 }
 
 void try_lattice(const Bravais& bravais, const std::vector<Peak>& peaks, double tolerance,
@@ -190,8 +192,11 @@ void try_lattice(const Bravais& bravais, const std::vector<Peak>& peaks, double 
 
 std::string summary(const Solution& solution) {
   const Cell cell = solution.cell();
-  return fmt::format("{} {}, a = {:.3f} Å, c = {:.3f} Å", name_of(solution.bravais->system),
-                     solution.bravais->centring, cell.a.value, cell.c.value_or(cell.a).value);
+  auto text = fmt::format("{} {}, a = {:.3f} Å", name_of(solution.bravais->system),
+                          solution.bravais->centring, cell.a.value);
+  return solution.c_term == 0
+             ? text
+             : fmt::format("{}, c = {:.3f} Å", text, cell.c.value_or(cell.a).value);
 }
 
 using Indexed = std::tuple<std::string, std::string, Cell, double, std::vector<Miller>, double,

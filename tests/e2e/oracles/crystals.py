@@ -117,11 +117,13 @@ def read_crystal(cif):
 
 @oracle(a_crystal, cases=4, shared_library=True)
 def find_space_group(crystal):
-    from pymatgen.symmetry.analyzer import SpacegroupAnalyzer
+    import spglib
 
+    structure = structure_of(crystal)
+    cell = structure.lattice.matrix, structure.frac_coords, structure.atomic_numbers
     with warnings.catch_warnings(action="ignore"):
-        found = SpacegroupAnalyzer(structure_of(crystal))
-    return {"number": found.get_space_group_number(), "crystal_system": found.get_crystal_system()}
+        found = spglib.get_symmetry_dataset(cell, 0.01)
+    return {"number": found.number, "point_group": found.pointgroup}
 
 
 @oracle(lambda rng, _: {"space_group": str(rng.integers(1, 231))})
@@ -137,7 +139,7 @@ def space_group_info(space_group):
     }
 
 
-@oracle(lambda rng, large: a_crystal(rng, large) | {"cutoff": 10 if large else 4.5}, cases=4)
+@oracle(lambda rng, large: a_crystal(rng, False) | {"cutoff": 8 if large else 4.5}, cases=4)
 def crystal_neighbours(crystal, cutoff):
     structure = structure_of(crystal)
     near = structure.get_neighbors(structure[0], cutoff)

@@ -114,8 +114,8 @@ Built expand(const Cell& cell, const std::vector<CrystalSite>& sites,
 const gemmi::SpaceGroup& settled_group(const std::string& name, const Lattice& lattice,
                                        std::string_view remedy) {
   const auto [a, b, c, alpha, beta, gamma] = lattice.parameters;
-  const auto& group = space_group_named(name, "1", alpha, gamma);
-  const bool settled = name.contains(':') || (group.ext != '1' && group.ext != '2');
+  const auto& group = space_group_named(name, alpha, gamma);
+  const bool settled = plain_symbol(name).contains(':') || (group.ext != '1' && group.ext != '2');
   require(settled, "{} has two choices of origin; {}", group.hm, remedy);
   return group;
 }
@@ -271,7 +271,7 @@ Built from_cif(const std::string& cif, const std::optional<std::string>& block,
   gemmi::GroupOps unused;
   if (const auto* group = structure.determine_spacegroup_from('h', unused))
     return from_group(group->xhm(), cell, sites);
-  auto name = structure.spacegroup_hm;
+  auto name = plain_symbol(structure.spacegroup_hm);
   if (name.empty()) name = std::to_string(std::max(structure.spacegroup_number, 1));
   const auto& group = space_group_named(name);
   if (origin && group.ext == '1' && !name.contains(':'))
