@@ -98,6 +98,9 @@ def test_roots_are_found_at_any_scale_and_poles_are_not(tools):
     for equation in ["1/(x - 2)", "exp(-x)", "x^2 + 1", "heaviside(x - 1) - 0.5"]:
         assert "no root" in tools.error("find_root", equation=equation)
     tools.error("find_extrema", expression="1/(x - 0.7771)", to=2, **{"from": 0})
+    planck = tools.value("find_extrema", expression="x^3/(exp(x) - 1)", to=20, **{"from": 0})
+    assert planck["maximum_at"] == approx(2.821439372)
+    tools.error("find_extrema", expression="sin(x)/x^2", to=2, **{"from": 0})
     tools.error("differentiate", expression="abs(x)", point={"x": 0})
     for equations in (["x + y = 1", "x + y = 2"], ["x + y = 1", "2*x + 2*y = 2"]):
         tools.error("solve_nonlinear_system", equations=equations, guess={"x": 1, "y": 3})
@@ -180,6 +183,8 @@ def test_exact_answers_match_the_textbooks(tools):
         (("x^2 * exp(-x^2)", "-inf", "inf"), sqrt(pi) / 2),
         (("sqrt(4 - x^2)", "0", "1"), pi / 3 + sqrt(3) / 2),
         (("x * log(x)", "0", "1"), -1 / 4),
+        (("x * sin(pi*x)^2", "0", "1"), 1 / 4),
+        (("1 / (x * (x + 1))", "1", "inf"), log(2)),
         (("exp(-x) * sin(2*x)", "0", "inf"), 2 / 5),
         (("x / (1 + x^2)^2", "0", "inf"), 1 / 2),
     ]:

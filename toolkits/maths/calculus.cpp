@@ -137,13 +137,18 @@ std::tuple<double, double, double, double> find_extrema(const std::string& expre
   const double lower = bound_of(from, parameters);
   const double upper = bound_of(to, parameters);
   require(std::isfinite(upper - lower), "the range must be finite");
-  const auto grid = search_grid(lower, upper);
+  auto grid = search_grid(lower, upper);
+  // Formulas such as sin(x)/x have a gap at zero, and only rounding errors close to it.
+  if (lower <= 0 && upper >= 0 && std::isnan(formula.unchecked(0.0))) {
+    const double near = 1e-6 * (upper - lower);
+    std::erase_if(grid, [&](double x) { return std::abs(x) < near; });
+    for (const double x : {-near, near}) {
+      require(x < lower || x > upper || std::abs(formula(x)) <= 1.1 * std::abs(formula(100 * x)),
+              "the function is unbounded near 0");
+    }
+  }
   std::vector<double> heights(grid.size());
-  // At zero, which the grid crowds towards, formulas such as sin(x)/x have a gap.
-  std::ranges::transform(grid, heights.begin(), [&](double x) {
-    return std::abs(x) < 1e-6 * (upper - lower) && std::isnan(formula.unchecked(x)) ? NAN
-                                                                                    : formula(x);
-  });
+  std::ranges::transform(grid, heights.begin(), formula);
   const auto least = [&](double sign) {
     const auto height = [&](double x) { return sign * formula.unchecked(x); };
     std::pair best{HUGE_VAL, lower};

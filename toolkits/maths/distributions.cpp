@@ -3,7 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <cmath>
-#include <random>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "toolkits/common/functions.hpp"
@@ -125,33 +125,58 @@ Distribution hypergeometric(double population, double marked, double draws) {
           true};
 }
 
-enum class Family {
-  Normal,
-  Student,
-  ChiSquared,
-  Fisher,
-  Uniform,
-  Exponential,
-  Gamma,
-  Beta,
-  Lognormal,
-  Weibull,
-  Binomial,
-  Poisson,
-  Geometric,
-  NegativeBinomial,
-  Hypergeometric,
-};
-constexpr auto names(Family) {
-  return std::array{"normal",        "t",
-                    "chi_squared",   "f",
-                    "uniform",       "exponential",
-                    "gamma",         "beta",
-                    "lognormal",     "weibull",
-                    "binomial",      "poisson",
-                    "geometric",     "negative_binomial",
-                    "hypergeometric"};
+Given if_finite(double value) { return std::isfinite(value) ? Given(value) : Given(); }
+
+std::tuple<Given, Given, Given, Given, Given, Given, Given> probabilities(
+    Family family, const Variables& parameters, Given x, Given upper, Given probability) {
+  const auto law = distribution_of(family, parameters);
+  require(!upper || (x && *x <= *upper), "upper needs an x that is not above it");
+  Given density, at_most, above, between;
+  if (x) {
+    const bool is_possible =
+        *x >= law.least && *x <= law.most && (!law.is_discrete || *x == std::floor(*x));
+    density = if_finite(is_possible ? law.density(*x) : 0);
+    at_most = law.at_most(*x);
+    above = law.above(*x);
+  }
+  if (upper) {
+    const double before = law.is_discrete ? std::ceil(*x) - 1 : *x;
+    between = *at_most < 0.5 ? law.at_most(*upper) - law.at_most(before)
+                             : law.above(before) - law.above(*upper);
+  }
+  return {density,
+          at_most,
+          above,
+          between,
+          probability.transform([&](double share) { return law.quantile(share); }),
+          if_finite(law.mean),
+          if_finite(law.variance)};
 }
+
+const Declare probabilities_tool(
+    probabilities,
+    {.name = "distribution_function",
+     .discipline = "maths",
+     .description = "Probabilities of a normal, t, chi-squared, binomial, Poisson or other "
+                    "distribution: the pdf or P(X = x), the cdf P(X ≤ x), P(X > x), "
+                    "P(x ≤ X ≤ upper), a quantile or critical value, and its mean and variance.",
+     .inputs = {{"distribution", "choice"},
+                parameters_of_family,
+                {"x", "number"},
+                {"upper", "number", "", "The end of an interval that begins at x."},
+                {"probability", "probability", "", "To the left of the wanted quantile.",
+                 R"({"exclusiveMinimum": 0, "exclusiveMaximum": 1})"}},
+     .outputs = {{"density", "number"},
+                 {"at_most", "probability"},
+                 {"above", "probability"},
+                 {"between", "probability"},
+                 {"quantile", "number"},
+                 {"mean", "number"},
+                 {"variance", "number"}},
+     .example = R"({"distribution": "binomial", "parameters": {"n": 20, "p": 0.3}, "x": 4,
+                    "upper": 8, "probability": 0.95})"});
+
+}  // namespace
 
 Distribution distribution_of(Family family, const Variables& parameters) {
   static constexpr std::array keys{
@@ -213,151 +238,6 @@ Distribution distribution_of(Family family, const Variables& parameters) {
   }
   return hypergeometric(a, given[1], b);
 }
-
-Given if_finite(double value) { return std::isfinite(value) ? Given(value) : Given(); }
-
-std::tuple<Given, Given, Given, Given, Given, Given, Given> probabilities(
-    Family family, const Variables& parameters, Given x, Given upper, Given probability) {
-  const auto law = distribution_of(family, parameters);
-  require(!upper || (x && *x <= *upper), "upper needs an x that is not above it");
-  Given density, at_most, above, between;
-  if (x) {
-    const bool is_possible =
-        *x >= law.least && *x <= law.most && (!law.is_discrete || *x == std::floor(*x));
-    density = if_finite(is_possible ? law.density(*x) : 0);
-    at_most = law.at_most(*x);
-    above = law.above(*x);
-  }
-  if (upper) {
-    const double before = law.is_discrete ? std::ceil(*x) - 1 : *x;
-    between = *at_most < 0.5 ? law.at_most(*upper) - law.at_most(before)
-                             : law.above(before) - law.above(*upper);
-  }
-  return {density,
-          at_most,
-          above,
-          between,
-          probability.transform([&](double share) { return law.quantile(share); }),
-          if_finite(law.mean),
-          if_finite(law.variance)};
-}
-
-constexpr Input parameters_of_family{
-    "parameters", "variables", "",
-    "normal: mean, sd (not the variance). t, chi_squared: df. f: df1, df2. uniform: low, high. "
-    "exponential, poisson: mean. gamma, weibull: shape, scale. beta: alpha, beta. lognormal: mu, "
-    "sigma. binomial: n, p. geometric: p, and negative_binomial: r, p; both count trials, "
-    "successes "
-    "included. hypergeometric: population, marked, draws."};
-
-const Declare probabilities_tool(
-    probabilities,
-    {.name = "distribution_function",
-     .discipline = "maths",
-     .description = "Probabilities of a normal, t, chi-squared, binomial, Poisson or other "
-                    "distribution: the pdf or P(X = x), the cdf P(X ≤ x), P(X > x), "
-                    "P(x ≤ X ≤ upper), a quantile or critical value, and its mean and variance.",
-     .inputs = {{"distribution", "choice"},
-                parameters_of_family,
-                {"x", "number"},
-                {"upper", "number", "", "The end of an interval that begins at x."},
-                {"probability", "probability", "", "To the left of the wanted quantile.",
-                 R"({"exclusiveMinimum": 0, "exclusiveMaximum": 1})"}},
-     .outputs = {{"density", "number"},
-                 {"at_most", "probability"},
-                 {"above", "probability"},
-                 {"between", "probability"},
-                 {"quantile", "number"},
-                 {"mean", "number"},
-                 {"variance", "number"}},
-     .example = R"({"distribution": "binomial", "parameters": {"n": 20, "p": 0.3}, "x": 4,
-                    "upper": 8, "probability": 0.95})"});
-
-template <class Law>
-Vector drawn(Law law, int size, std::mt19937_64& engine) {
-  Vector values(size);
-  for (double& value : values) value = static_cast<double>(law(engine));
-  return values;
-}
-
-Vector sample(Family family, const Variables& parameters, int size, int seed) {
-  const auto law = distribution_of(family, parameters);
-  std::mt19937_64 engine(seed);
-  const auto normal = [&] {
-    return drawn(std::normal_distribution(), size, engine).array().eval();
-  };
-  const auto gamma = [&](double shape) {
-    return (drawn(std::gamma_distribution(shape), size, engine).array() / shape).eval();
-  };
-  const auto at = [&](const char* key) { return parameters.at(key); };
-  switch (family) {
-    case Family::Normal:
-      return at("mean") + at("sd") * normal();
-    case Family::Lognormal:
-      return (at("mu") + at("sigma") * normal()).exp();
-    case Family::Student: {
-      const auto numerator = normal();
-      return numerator / gamma(at("df") / 2).sqrt();
-    }
-    case Family::ChiSquared:
-      return law.mean * gamma(at("df") / 2);
-    case Family::Exponential:
-      return law.mean * gamma(1);
-    case Family::Gamma:
-      return law.mean * gamma(at("shape"));
-    case Family::Weibull:
-      return at("scale") * gamma(1).pow(1 / at("shape"));
-    case Family::Uniform:
-      return drawn(std::uniform_real_distribution(law.least, law.most), size, engine);
-    case Family::Poisson:
-      return drawn(std::poisson_distribution<long>(law.mean), size, engine);
-    case Family::Binomial:
-      return drawn(std::binomial_distribution<long>(std::lround(at("n")), at("p")), size, engine);
-    default:
-      require(size <= 10'000, "at most 10,000 can be drawn from {}", name_of(family));
-      return drawn(std::uniform_real_distribution(1e-16, 1.0), size, engine)
-          .unaryExpr([&](double share) { return law.quantile(share); });
-  }
-}
-
-constexpr Input size_input{"size", "point_count", "", "", R"({"minimum": 1, "maximum": 100000})"};
-constexpr Input seed_input{"seed", "count", "", "", R"({"default": 0})"};
-
-const Declare sample_tool(
-    sample,
-    {.name = "sample_distribution",
-     .discipline = "maths",
-     .description = "Draws random numbers from a distribution; the same for the same seed.",
-     .inputs = {{"distribution", "choice"}, parameters_of_family, size_input, seed_input},
-     .outputs = {{"values", "sample"}},
-     .example = R"({"distribution": "normal", "parameters": {"mean": 5, "sd": 2}, "size": 8})"});
-
-Vector autoregression(const std::vector<double>& coefficients, double noise, int size, int seed) {
-  std::mt19937_64 engine(seed);
-  Vector series = noise * drawn(std::normal_distribution(), size, engine);
-  for (int at = 0; at < size; ++at) {
-    for (int lag = 1; lag <= std::min<long>(at, std::ssize(coefficients)); ++lag) {
-      series[at] += coefficients[lag - 1] * series[at - lag];
-    }
-  }
-  return series;
-}
-
-const Declare autoregression_tool(
-    autoregression,
-    {.name = "simulate_autoregression",
-     .discipline = "maths",
-     .description = "Simulates the AR(p) time series x[t] = Σ φ[k] x[t−k] + Gaussian noise, with "
-                    "x = 0 before it begins.",
-     .inputs = {{"coefficients", "autoregression_coefficients", "", "φ, from lag 1.",
-                 R"({"maxItems": 1000})"},
-                {"noise", "positive_number", "", "Its standard deviation.", R"({"default": 1})"},
-                size_input,
-                seed_input},
-     .outputs = {{"series", "signal"}},
-     .example = R"({"coefficients": [0.7], "size": 10})"});
-
-}  // namespace
 
 double Distribution::at_most(double x) const {
   return x < least ? 0 : x >= most ? 1 : tail(is_discrete ? std::floor(x) : x, false);

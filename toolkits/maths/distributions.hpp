@@ -21,6 +21,43 @@ struct Distribution {
   double quantile(double probability) const;
 };
 
+enum class Family {
+  Normal,
+  Student,
+  ChiSquared,
+  Fisher,
+  Uniform,
+  Exponential,
+  Gamma,
+  Beta,
+  Lognormal,
+  Weibull,
+  Binomial,
+  Poisson,
+  Geometric,
+  NegativeBinomial,
+  Hypergeometric,
+};
+constexpr auto names(Family) {
+  return std::array{"normal",        "t",
+                    "chi_squared",   "f",
+                    "uniform",       "exponential",
+                    "gamma",         "beta",
+                    "lognormal",     "weibull",
+                    "binomial",      "poisson",
+                    "geometric",     "negative_binomial",
+                    "hypergeometric"};
+}
+
+inline constexpr Input parameters_of_family{
+    "parameters", "variables", "",
+    "normal: mean, sd (not the variance). t, chi_squared: df. f: df1, df2. uniform: low, high. "
+    "exponential, poisson: mean. gamma, weibull: shape, scale. beta: alpha, beta. lognormal: mu, "
+    "sigma. binomial: n, p. geometric: p, and negative_binomial: r, p; both count trials, "
+    "successes "
+    "included. hypergeometric: population, marked, draws."};
+
+Distribution distribution_of(Family family, const Variables& parameters);
 Distribution normal_distribution(double mean, double deviation);
 Distribution student_distribution(double freedom);
 Distribution gamma_distribution(double shape, double scale);

@@ -223,8 +223,10 @@ Exact simplified(const Exact& formula) {
 
 std::optional<std::vector<Exact>> coefficients_of(const Exact& formula, const Exact& variable) {
   const Exact sum = expanded(formula);
-  std::vector<Exact> coefficients(1);
-  for (const auto& term : is<se::Add>(sum) ? parts_of(sum) : std::vector{sum}) {
+  std::vector<Exact> coefficients;
+  auto terms = parts_of(sum);
+  if (!is<se::Add>(sum)) terms.assign(1, sum);
+  for (const auto& term : terms) {
     std::size_t power = 0;
     Exact rest = term;
     for (; depends_on(rest, variable); rest /= variable) {

@@ -32,7 +32,10 @@ class Integrator {
         constant *= factor;
     }
     const Exact rest = formula / constant;
-    Maybe found = factors.size() == 1 ? from_table(rest, x) : Maybe();
+    Maybe found;
+    if (factors.size() == 1) found = is<se::Add>(rest) ? of(rest, x) : from_table(rest, x);
+    if (const auto [above, below] = as_fraction(rest); !found && above == 1)
+      found = from_table(1 / expanded(below), x);
     if (!found) found = by_substitution(rest, rest, x);
     if (!found && expanded(rest) != rest) found = of(expanded(rest), x);
     if (!found) found = by_parts(rest, factors, x);
@@ -82,7 +85,8 @@ class Integrator {
       if (terms->size() != 2) return {};
       return filled(exponent == -1 ? "log(abs(u))" : "u^k / k", base, exponent + 1) / (*terms)[1];
     }
-    const Exact u = parts_of(base).at(0);
+    if (parts_of(base).size() != 1) return {};
+    const Exact u = parts_of(base)[0];
     const Exact slope = derivative_of(u, x);
     if (slope == 0 || depends_on(slope, x)) return {};
     for (const auto& [function, result] : table) {
