@@ -153,13 +153,18 @@ constexpr auto functions = std::to_array<Function>({
      [](double n,
         double x) { return bessel(n, x, [=] { return math::cyl_bessel_k(n, x, quiet); }); }},
     {"legendre", nullptr,
-     [](double n, double x) { return guarded(is_order(n), [=] { return std::legendre(n, x); }); }},
+     [](double n,
+        double x) { return guarded(is_order(n), [=] { return std::legendre(unsigned(n), x); }); }},
     {"hermite", nullptr,
-     [](double n, double x) { return guarded(is_order(n), [=] { return std::hermite(n, x); }); }},
+     [](double n,
+        double x) { return guarded(is_order(n), [=] { return std::hermite(unsigned(n), x); }); }},
     {"laguerre", nullptr,
-     [](double n, double x) { return guarded(is_order(n), [=] { return std::laguerre(n, x); }); },
+     [](double n, double x) {
+       return guarded(is_order(n), [=] { return std::laguerre(unsigned(n), x); });
+     },
      [](double n, double k, double x) {
-       return guarded(is_order(n) && is_order(k), [=] { return std::assoc_laguerre(n, k, x); });
+       return guarded(is_order(n) && is_order(k),
+                      [=] { return std::assoc_laguerre(unsigned(n), unsigned(k), x); });
      }},
 });
 

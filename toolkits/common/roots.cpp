@@ -22,7 +22,8 @@ Point point_of(const RealFunction& function, double x) {
 double next_fraction(Point a, Point b, Point c) {
   const double xi = (a.x - b.x) / (c.x - b.x);
   const double phi = (a.y - b.y) / (c.y - b.y);
-  if (!(phi * phi < xi && (1 - phi) * (1 - phi) < 1 - xi)) return 0.5;
+  const bool is_safe = phi * phi < xi && (1 - phi) * (1 - phi) < 1 - xi;
+  if (!is_safe) return 0.5;
   return a.y / (b.y - a.y) * c.y / (b.y - c.y) +
          (c.x - a.x) / (b.x - a.x) * a.y / (c.y - a.y) * b.y / (c.y - b.y);
 }
