@@ -337,11 +337,11 @@ def four_cycles(rng, large):
 
 
 @oracle(four_cycles)
-def qpcr_fold_change(target_efficiency, **cycles):
-    def change(gene, base):
-        return base ** (np.mean(cycles[f"{gene}_control"]) - np.mean(cycles[f"{gene}_sample"]))
-
-    return {"fold_change": change("target", 1 + target_efficiency) / change("reference", 2)}
+def qpcr_fold_change(
+    target_sample, reference_sample, target_control, reference_control, target_efficiency
+):
+    target = (1 + target_efficiency) ** (np.mean(target_control) - np.mean(target_sample))
+    return {"fold_change": target / 2 ** (np.mean(reference_control) - np.mean(reference_sample))}
 
 
 @oracle(lambda rng, _: {"quantities": [1e5, 1e4, 1e3], "ct": rng.normal([20, 23.4, 26.8], 0.2)})
