@@ -14,7 +14,8 @@ constexpr double water_mass = 18.0153;
 constexpr std::size_t max_sites = 100'000;
 
 std::string with_uracil(std::string bases) {
-  std::ranges::replace(bases, 'T', 'U');
+  // Without a branch, which random bases would mispredict.
+  for (char& base : bases) base = static_cast<char>(base + (base == 'T') * ('U' - 'T'));
   return bases;
 }
 

@@ -37,16 +37,17 @@ std::string letters_of(std::string_view text, std::string_view alphabet, std::st
   for (const unsigned char c : std::string_view(" \t\r\n0123456789")) meaning[c] = skipped;
   for (const unsigned char c : alphabet)
     meaning[c] = meaning[std::tolower(c)] = static_cast<char>(c);
-  std::string letters;
-  letters.reserve(text.size());
+  std::string letters(text.size(), skipped);
+  auto next = letters.begin();
   for (const char& c : text) {
     const char letter = meaning[static_cast<unsigned char>(c)];
     if (!letter) {
       throw bad_input("position {} is not {}: {:?}. For a file, use read_sequence",
-                      letters.size() + 1, kind, clip(text.substr(&c - text.data()), 8));
+                      next - letters.begin() + 1, kind, clip(text.substr(&c - text.data()), 8));
     }
-    if (letter != skipped) letters += letter;
+    if (letter != skipped) *next++ = letter;
   }
+  letters.erase(next, letters.end());
   require(!letters.empty() && letters.size() <= max_letters, "a sequence must have 1 to {} letters",
           max_letters);
   return letters;
@@ -54,7 +55,7 @@ std::string letters_of(std::string_view text, std::string_view alphabet, std::st
 
 std::string bases_of(std::string_view text) {
   auto bases = letters_of(text, "ACGTURYSWKMBDHVN", "a nucleotide");
-  std::ranges::replace(bases, 'U', 'T');
+  if (bases.contains('U')) std::ranges::replace(bases, 'U', 'T');
   return bases;
 }
 

@@ -20,7 +20,7 @@ std::string bases_of(std::string_view text);
 inline bool is_rna(std::string_view text) {
   if (const auto header = text.find('>'); header != text.npos)
     text.remove_prefix(std::min(text.find('\n', header), text.size()));
-  return text.find_first_of("Uu") != text.npos && text.find_first_of("Tt") == text.npos;
+  return (text.contains('U') || text.contains('u')) && !text.contains('T') && !text.contains('t');
 }
 // Bad input if `bases` has a code for more than one base.
 void require_definite(std::string_view bases);
