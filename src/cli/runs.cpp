@@ -94,7 +94,7 @@ int show(RunsOptions& options) {
   if (is_search(run)) {
     const auto tree = load_tree(store, run.id, rows.front());
     if (!tree) throw bad_input("run {} has not begun that question's tree", run.id);
-    print_line(Stream::Out, options.common.json ? dump_json(to_json(*tree)) : outline(*tree));
+    print_line(Stream::Out, options.common.json ? json_text(*tree) : outline(*tree));
     return 0;
   }
   for (const auto& row : rows) {

@@ -48,6 +48,12 @@ void search_and_report(const SearchFlags& flags, const Evaluation& evaluation,
         !evaluation.grader.judge) {
       notice("some answers could not be graded, and have no reward; --judge MODEL may settle them");
     }
+    if (integer_at(result.json, "/samples") > 0 &&
+        integer_at(result.json, "/informative_samples") == 0) {
+      notice(
+          "all siblings tied, so there is nothing to learn; a policy that varies more, or other "
+          "questions, may help");
+    }
     return result;
   };
   work_and_report(

@@ -10,16 +10,14 @@ namespace {
 
 // Each branch that calls a tool starts workers of its own.
 constexpr std::ptrdiff_t most_workspaces = 16;
+std::counting_semaphore<most_workspaces> free_workspaces{most_workspaces};
 
 class WorkspaceTurn {
  public:
-  WorkspaceTurn() { free_.acquire(); }
+  WorkspaceTurn() { free_workspaces.acquire(); }
   WorkspaceTurn(const WorkspaceTurn&) = delete;
   WorkspaceTurn& operator=(const WorkspaceTurn&) = delete;
-  ~WorkspaceTurn() { free_.release(); }
-
- private:
-  static inline std::counting_semaphore<most_workspaces> free_{most_workspaces};
+  ~WorkspaceTurn() { free_workspaces.release(); }
 };
 
 // Equal just when `step` would make the same call.

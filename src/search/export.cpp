@@ -154,7 +154,7 @@ void export_search(Store& store, const Run& run, ExportFormat format, const Path
   const auto write_tree = [&](const SearchTree& tree) {
     std::string lines;
     if (format == ExportFormat::Trees) {
-      lines = dump_json(to_json(tree)) + '\n';
+      lines = json_text(tree) + '\n';
     } else {
       for (const Sample& sample : samples_of(tree))
         lines += dump_json(exporter.line(tree, sample)) + '\n';

@@ -1,5 +1,7 @@
 #include "search/outline.hpp"
 
+#include <fmt/format.h>
+
 #include "base/console.hpp"
 #include "base/text.hpp"
 

@@ -73,18 +73,23 @@ std::string unpack(const PackedTree& packed) {
 
 }  // namespace
 
-Json to_json(const SearchTree& tree) {
-  JsonObject json{{"format", search_format_version}, {"checkpoint", tree.checkpoint}};
-  json["question"] = to_json(tree.question);
-  auto& nodes = json["nodes"].emplace_array();
+// Node by node, since a whole tree as a Json takes several times the memory of its text.
+std::string json_text(const SearchTree& tree) {
+  auto text =
+      fmt::format(R"({{"format":{},"checkpoint":{},"question":{},"nodes":[)", search_format_version,
+                  dump_json(Json(tree.checkpoint)), dump_json(to_json(tree.question)));
   for (std::size_t i = 0; i < tree.nodes.size(); ++i) {
-    nodes.push_back(node_json(tree.nodes[i], tree.turns[i]));
+    if (i > 0) text += ',';
+    text += dump_json(node_json(tree.nodes[i], tree.turns[i]));
   }
-  return json;
+  text += "]}";
+  return text;
 }
 
+Json to_json(const SearchTree& tree) { return parse_json(json_text(tree)).value(); }
+
 void save_tree(Store& store, std::string_view run, const EpisodeRow& row, const SearchTree& tree) {
-  put_packed_tree(store, run, row.position, pack(dump_json(to_json(tree))));
+  put_packed_tree(store, run, row.position, pack(json_text(tree)));
   save_episode(store, run, row);
 }
 

@@ -42,6 +42,7 @@ void for_each_tree(Store& store, std::string_view run,
 
 // As docs/search.md describes it: `nodes` with their `parent`, `return`, `advantage` and `steps`.
 Json to_json(const SearchTree& tree);
+std::string json_text(const SearchTree& tree);
 
 // The same for two calls of a tree that were bought as one.
 std::string purchase_of(const Call& call);

@@ -1,5 +1,7 @@
 #include "search/signal.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <set>

@@ -32,7 +32,7 @@ class Thrifty {
       play_free_moves(growth_.play(purchases));
       const auto solved =
           std::ranges::count_if(tree_, [](const Node& node) { return node.consequence.solved; });
-      if (solved >= (depth == 0 ? count_leaves(tree_) : 1)) break;
+      if (solved > 0 && (depth > 0 || solved == count_leaves(tree_))) break;
     }
     back_up(tree_, Backup::Children);
   }
@@ -54,7 +54,7 @@ class Thrifty {
   void draw_wishes(const std::vector<int>& nodes) {
     std::vector<Prompting> promptings;
     for (const int node : nodes) {
-      promptings.insert(promptings.end(), 2 * strategy_.candidates, {node});
+      promptings.insert(promptings.end(), std::size_t{2} * strategy_.candidates, {node});
       promptings.back().offer.must_end = true;
     }
     auto drawn = growth_.draw(promptings);

@@ -26,7 +26,7 @@ class Toy : public Problem {
     std::mt19937 random(seed_ * 100'003 + draw);
     auto& path = asked[draw] = asked[state];
     offers[draw] = offer;
-    if (!path.empty() && (offer.must_end || path.size() == 4 || random() % 2 == 0)) {
+    if (path.size() >= least_asked && (offer.must_end || path.size() == 4 || random() % 2 == 0)) {
       submits.insert(draw);
       return {.ends = true, .meaning = "submit"};
     }
@@ -56,6 +56,7 @@ class Toy : public Problem {
   std::set<DrawId> submits;
   std::set<std::size_t> bought;
   bool always_solved = false;
+  std::size_t least_asked = 1;
 
  private:
   int seed_;
@@ -199,6 +200,12 @@ TEST(Search, ThriftStopsBuyingWhereAllIsSolved) {
   toy.always_solved = true;
   grown(toy, {}, 1);
   EXPECT_EQ(toy.bought.size(), 2U);
+}
+
+TEST(Search, ThriftFollowsAPolicyThatWillNotEndEarly) {
+  Toy toy(1, 15);
+  toy.least_asked = 2;
+  EXPECT_GT(count_leaves(grown(toy, {}, 1)), 0);
 }
 
 TEST(Search, AMissingRewardIsNotZero) {
