@@ -105,11 +105,16 @@ Source python_source(std::shared_ptr<const PythonHost> host, std::string name) {
   return {.kind = Source::Kind::Python, .name = std::move(name), .connect = connect};
 }
 
-Source bundled_python_source() {
-  Source source = python_source(std::make_shared<PythonHost>(PythonSource()), "orrery");
-  source.listing = PythonHost::bundled_tools();
-  source.identity = ORRERY_VERSION + dump_json(source.listing);
-  return source;
+// A source for each, so that a toolkit's packages are installed only once it is called.
+std::vector<Source> bundled_python_sources() {
+  std::vector<Source> sources;
+  for (const auto& [module, tools] : PythonHost::bundled_tools()) {
+    auto& source = sources.emplace_back(
+        python_source(std::make_shared<PythonHost>(PythonSource{.bundled = module}), "orrery"));
+    source.listing = tools.as_array();
+    source.identity = ORRERY_VERSION + dump_json(source.listing);
+  }
+  return sources;
 }
 
 Source toolkit_source(const PythonSource& toolkit, const Limits& limits,
@@ -179,7 +184,8 @@ std::vector<Source> open_sources(const ToolConfiguration& configuration, bool bu
                          : server_source(servers[index - python.size()], limits, stop);
   });
   if (built_in) {
-    const auto next = sources.insert(sources.begin() + std::ssize(python), bundled_python_source());
+    const auto next =
+        sources.insert_range(sources.begin() + std::ssize(python), bundled_python_sources());
     const auto native = sources.insert(next, native_source(databases));
     Source online = split_off_lookups(*native, lookups);
     if (lookups.allowed) sources.insert(native + 1, std::move(online));

@@ -89,13 +89,18 @@ const Declare buffer_tool(
     buffer_ph,
     {.name = "buffer_ph",
      .discipline = "chemistry",
-     .description = "The pH and buffer capacity of a weak acid, a weak base or a buffer of both, after any "
-                    "strong acid or base is added. It solves the exact proton balance, to which "
-                    "Henderson-Hasselbalch is an approximation, with activity coefficients of 1.",
+     .description =
+         "The pH and buffer capacity of a weak acid, a weak base or a buffer of both, after any "
+         "strong acid or base is added. It solves the exact proton balance, to which "
+         "Henderson-Hasselbalch is an approximation, with activity coefficients of 1.",
      .inputs = {{"pka", "pka", "", "Of the acid form; for a base, pKw − pKb."},
-                {"acid_concentration", "concentration", "mol/L", "HA or BH+, as mixed.", R"({"default": 0})"},
-                {"base_concentration", "concentration", "mol/L", "A- or B, as mixed.", R"({"default": 0})"},
-                strong_acid_input, strong_base_input, pkw_input},
+                {"acid_concentration", "concentration", "mol/L", "HA or BH+, as mixed.",
+                 R"({"default": 0})"},
+                {"base_concentration", "concentration", "mol/L", "A- or B, as mixed.",
+                 R"({"default": 0})"},
+                strong_acid_input,
+                strong_base_input,
+                pkw_input},
      .outputs = {{"ph", "ph"},
                  {"fraction_deprotonated", "species_fraction"},
                  {"buffer_capacity", "buffer_capacity", "mol/L"}},
@@ -119,24 +124,31 @@ const Declare speciation_tool(
     acid_base_speciation,
     {.name = "acid_base_speciation",
      .discipline = "chemistry",
-     .description = "The pH of a mixture of up to 50 polyprotic acids, bases and their salts in water, and "
-                    "the share of each form, most protonated first, with activity coefficients of 1. Given a "
-                    "pH, the shares there and the strong base (negative: acid) that it takes.",
-     .inputs = {{"solutes", "acid_base_solute[]", "",
-                 "pka is of the fully protonated form. protons_removed says which form was dissolved: 0 "
-                 "(default) for H3PO4 or NH4Cl, 1 for NH3 or NaHCO3, 2 for Na2HPO4.",
-                 R"({"default": []})"},
-                strong_acid_input, strong_base_input,
-                {"ph", "ph", "", "If it is fixed.", R"({"minimum": -2, "maximum": 16})"}, pkw_input},
+     .description =
+         "The pH of a mixture of up to 50 polyprotic acids, bases and their salts in water, and "
+         "the share of each form, most protonated first, with activity coefficients of 1. Given a "
+         "pH, the shares there and the strong base (negative: acid) that it takes.",
+     .inputs =
+         {{"solutes", "acid_base_solute[]", "",
+           "pka is of the fully protonated form. protons_removed says which form was dissolved: 0 "
+           "(default) for H3PO4 or NH4Cl, 1 for NH3 or NaHCO3, 2 for Na2HPO4.",
+           R"({"default": []})"},
+          strong_acid_input,
+          strong_base_input,
+          {"ph", "ph", "", "If it is fixed.", R"({"minimum": -2, "maximum": 16})"},
+          pkw_input},
      .outputs = {{"ph", "ph"},
                  {"fractions", "species_fraction[][]"},
                  {"concentrations", "concentration[][]", "mol/L"},
                  {"buffer_capacity", "buffer_capacity", "mol/L"},
                  {"base_needed", "base_demand", "mol/L"}},
-     .example = R"({"solutes": [{"concentration": 0.05, "pka": [6.35, 10.33], "protons_removed": 1}]})"});
+     .example =
+         R"({"solutes": [{"concentration": 0.05, "pka": [6.35, 10.33], "protons_removed": 1}]})"});
 
 enum class Titrant { Base, Acid };
-constexpr auto names(Titrant) { return std::array<std::string_view, 2>{"strong_base", "strong_acid"}; }
+constexpr auto names(Titrant) {
+  return std::array<std::string_view, 2>{"strong_base", "strong_acid"};
+}
 
 auto titration_curve(const std::vector<double>& pka, double concentration, double volume,
                      double titrant_concentration, Titrant titrant,
@@ -157,7 +169,8 @@ auto titration_curve(const std::vector<double>& pka, double concentration, doubl
   const double step = concentration * volume / titrant_concentration;
   require(std::isfinite(step * (steps + 1)), "the titrant is too dilute");
   const Vector ends = Vector::LinSpaced(steps, step, step * steps);
-  const Vector added = volumes.value_or(Vector::LinSpaced(40 * (steps + 1) + 1, 0, step * (steps + 1)));
+  const Vector added =
+      volumes.value_or(Vector::LinSpaced(40 * (steps + 1) + 1, 0, step * (steps + 1)));
   return std::tuple(ends, Vector(ends.unaryExpr(ph_at)), added, Vector(added.unaryExpr(ph_at)));
 }
 
@@ -165,10 +178,12 @@ const Declare titration_tool(
     titration_curve,
     {.name = "titration_curve",
      .discipline = "chemistry",
-     .description = "The pH during the titration of an acid by a strong base, or of a base by a strong acid, "
-                    "and the equivalence points: the exact proton balance with dilution, and activity "
-                    "coefficients of 1.",
-     .inputs = {{"pka", "pka[]", "", "Of the analyte, or of a base's conjugate acid; [] if it is strong."},
+     .description =
+         "The pH during the titration of an acid by a strong base, or of a base by a strong acid, "
+         "and the equivalence points: the exact proton balance with dilution, and activity "
+         "coefficients of 1.",
+     .inputs = {{"pka", "pka[]", "",
+                 "Of the analyte, or of a base's conjugate acid; [] if it is strong."},
                 {"concentration", "concentration", "mol/L", "Of the analyte."},
                 {"volume", "solution_volume", "mL", "Of the analyte."},
                 {"titrant_concentration", "concentration", "mol/L"},
@@ -180,7 +195,8 @@ const Declare titration_tool(
                  {"equivalence_ph", "ph[]"},
                  {"titrant_volumes", "titrant_volume[]", "mL"},
                  {"ph", "ph[]"}},
-     .example = R"({"pka": [4.76], "concentration": 0.1, "volume": 25, "titrant_concentration": 0.1})"});
+     .example =
+         R"({"pka": [4.76], "concentration": 0.1, "volume": 25, "titrant_concentration": 0.1})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

@@ -56,7 +56,8 @@ std::tuple<std::string, std::optional<std::string>> empirical_formula(Compositio
     if (!molar_mass) return {empirical, std::nullopt};
     const double units = *molar_mass / formula_mass(counts);
     require(std::abs(std::round(units) / units - 1) < 0.05,
-            "the molar mass is {:.3g} times that of {}, which is no whole number", units, empirical);
+            "the molar mass is {:.3g} times that of {}, which is no whole number", units,
+            empirical);
     for (auto& [symbol, count] : counts) count *= std::round(units);
     return {empirical, hill_formula(counts)};
   }
@@ -81,9 +82,9 @@ std::tuple<double, double, double, Given, Given> amount_of_substance(double mola
                                                                      Given amount,
                                                                      Given concentration,
                                                                      Given volume) {
-  require(!(mass && amount) && (mass || amount ? !(concentration && volume)
-                                               : concentration && volume),
-          "give mass or amount, with at most one of concentration and volume, or else those two");
+  require(
+      !(mass && amount) && (mass || amount ? !(concentration && volume) : concentration && volume),
+      "give mass or amount, with at most one of concentration and volume, or else those two");
   const double moles = mass ? *mass / molar_mass : amount ? *amount : *concentration * *volume;
   if (volume && !concentration) concentration = moles / *volume;
   if (concentration && !volume) volume = moles / *concentration;
@@ -112,8 +113,8 @@ const Declare amount_tool(
 const Element& find_element(std::string_view text) {
   const auto wanted = lower(trim(text));
   // The table has IUPAC's spellings.
-  const auto name = wanted == "aluminum" ? "aluminium"
-                    : wanted == "cesium" ? "caesium"
+  const auto name = wanted == "aluminum"  ? "aluminium"
+                    : wanted == "cesium"  ? "caesium"
                     : wanted == "sulphur" ? "sulfur"
                                           : wanted;
   for (const auto& element : elements()) {
@@ -140,9 +141,10 @@ const Declare element_tool(
     {.name = "element_properties",
      .discipline = "chemistry",
      .stage = Stage::Query,
-     .description = "The periodic table's entry for an element: atomic weight (IUPAC 2021), electron "
-                    "configuration, Pauling electronegativity, first ionisation energy (NIST), radii, "
-                    "melting and boiling points and room-temperature density (CRC Handbook).",
+     .description =
+         "The periodic table's entry for an element: atomic weight (IUPAC 2021), electron "
+         "configuration, Pauling electronegativity, first ionisation energy (NIST), radii, "
+         "melting and boiling points and room-temperature density (CRC Handbook).",
      .inputs = {{"element", "element", "", "Its symbol, name or atomic number."}},
      .outputs = {{"symbol", "element"},
                  {"name", "text"},
@@ -185,9 +187,10 @@ const Declare isotope_tool(
     {.name = "isotope_table",
      .discipline = "chemistry",
      .stage = Stage::Query,
-     .description = "Atomic masses (AME2020), natural abundances as fractions, half-lives and nuclear "
-                    "spins (NUBASE2020) of an element's isotopes: the stable nuclides, and those "
-                    "with a half-life of a minute or more.",
+     .description =
+         "Atomic masses (AME2020), natural abundances as fractions, half-lives and nuclear "
+         "spins (NUBASE2020) of an element's isotopes: the stable nuclides, and those "
+         "with a half-life of a minute or more.",
      .inputs = {{"element", "element", "", "Its symbol, name or atomic number."},
                 {"mass_number", "mass_number", "", "For one isotope only."}},
      .outputs = {{"mass", "isotope_mass", "Da"},

@@ -8,7 +8,8 @@ using namespace constants;
 
 auto nernst_potential(int electrons, Given standard, Given quotient, Given potential,
                       double temperature) {
-  require_given(2, "standard_potential, reaction_quotient and potential", standard, quotient, potential);
+  require_given(2, "standard_potential, reaction_quotient and potential", standard, quotient,
+                potential);
   const double slope = gas_constant * temperature / (electrons * faraday);
   const double shift = quotient ? slope * std::log(*quotient) : *standard - *potential;
   const double actual = potential ? *potential : *standard - shift;
@@ -23,11 +24,14 @@ const Declare nernst_tool(
     nernst_potential,
     {.name = "nernst_potential",
      .discipline = "chemistry",
-     .description = "The Nernst equation E = E° − (RT/nF) ln Q for an electrochemical cell or a half-cell "
-                    "reduction: give two of E°, Q and E. Also ΔG = −nFE and log K.",
+     .description =
+         "The Nernst equation E = E° − (RT/nF) ln Q for an electrochemical cell or a half-cell "
+         "reduction: give two of E°, Q and E. Also ΔG = −nFE and log K.",
      .inputs = {{"electrons", "electron_count", "", "n, for the reaction as written."},
-                {"standard_potential", "standard_potential", "V", "For a cell, cathode less anode."},
-                {"reaction_quotient", "reaction_quotient", "", "Activities of products over reactants."},
+                {"standard_potential", "standard_potential", "V",
+                 "For a cell, cathode less anode."},
+                {"reaction_quotient", "reaction_quotient", "",
+                 "Activities of products over reactants."},
                 {"potential", "cell_potential", "V"},
                 {"temperature", "reaction_temperature", "K", "", R"({"default": 298.15})"}},
      .outputs = {{"potential", "cell_potential", "V"},
@@ -52,8 +56,9 @@ const Declare electrolysis_tool(
     electrolysis,
     {.name = "electrolysis",
      .discipline = "chemistry",
-     .description = "Faraday's law of electrolysis, for electroplating or a battery's capacity: give two of a "
-                    "steady current, the time and the mass deposited or consumed.",
+     .description =
+         "Faraday's law of electrolysis, for electroplating or a battery's capacity: give two of a "
+         "steady current, the time and the mass deposited or consumed.",
      .inputs = {{"molar_mass", "molar_mass", "g/mol"},
                 {"electrons", "electron_count", "", "For each formula unit."},
                 {"current", "current", "A"},
@@ -83,39 +88,45 @@ auto ionic_strength(const BySpecies& molalities, ActivityModel model, double tem
     strength += molality * charge * charge / 2;
   }
   require(!charges.empty(), "give at least one ion");
-  const double bjerrum_length = elementary_charge * elementary_charge /
-                                (4 * pi * vacuum_permittivity * permittivity * boltzmann * temperature);
+  const double bjerrum_length =
+      elementary_charge * elementary_charge /
+      (4 * pi * vacuum_permittivity * permittivity * boltzmann * temperature);
   const double screening = std::sqrt(8 * pi * bjerrum_length * avogadro * density);
   const double root = std::sqrt(strength);
-  const double shape = model == ActivityModel::Limiting
-                           ? root
-                           : root / (1 + root) - (model == ActivityModel::Davies ? 0.3 * strength : 0);
+  const double shape =
+      model == ActivityModel::Limiting
+          ? root
+          : root / (1 + root) - (model == ActivityModel::Davies ? 0.3 * strength : 0);
   const double log_unit = -bjerrum_length * screening / 2 * shape;
   BySpecies coefficients;
-  for (const auto& [ion, charge] : charges) coefficients[ion] = std::exp(log_unit * charge * charge);
+  for (const auto& [ion, charge] : charges)
+    coefficients[ion] = std::exp(log_unit * charge * charge);
   const double product = charges.begin()->second * charges.rbegin()->second;
   const bool holds = strength <= 0.5;
-  return std::tuple(strength, strength > 0 ? Given(1e9 / (screening * root)) : Given(),
-                    holds ? std::optional(coefficients) : std::nullopt,
-                    holds && charges.size() == 2 && product < 0 ? Given(std::exp(-log_unit * product))
-                                                                : Given());
+  return std::tuple(
+      strength, strength > 0 ? Given(1e9 / (screening * root)) : Given(),
+      holds ? std::optional(coefficients) : std::nullopt,
+      holds && charges.size() == 2 && product < 0 ? Given(std::exp(-log_unit * product)) : Given());
 }
 
 const Declare ionic_strength_tool(
     ionic_strength,
     {.name = "ionic_strength",
      .discipline = "chemistry",
-     .description = "The ionic strength and Debye length of an electrolyte solution. Up to 0.5 mol/kg, also "
-                    "Debye-Hückel activity coefficients, and their mean for a single salt. The default "
-                    "solvent is water at 25 °C.",
-     .inputs = {{"molalities", "molality[]", "mol/kg", "By ion, as in Mg^2+ and Cl-."},
-                {"model", "choice", "",
-                 "−log γ/(A z²) is √I (limiting law, to 0.01 mol/kg), √I/(1+√I) (extended, to 0.1), or "
-                 "that less 0.3 I (Davies).", R"({"default": "davies"})"},
-                {"temperature", "reaction_temperature", "K", "", R"({"default": 298.15})"},
-                {"relative_permittivity", "solvent_permittivity", "", "At that temperature.",
-                 R"({"default": 78.4, "minimum": 1})"},
-                {"solvent_density", "liquid_phase_density", "kg/m^3", "", R"({"default": 997})"}},
+     .description =
+         "The ionic strength and Debye length of an electrolyte solution. Up to 0.5 mol/kg, also "
+         "Debye-Hückel activity coefficients, and their mean for a single salt. The default "
+         "solvent is water at 25 °C.",
+     .inputs =
+         {{"molalities", "molality[]", "mol/kg", "By ion, as in Mg^2+ and Cl-."},
+          {"model", "choice", "",
+           "−log γ/(A z²) is √I (limiting law, to 0.01 mol/kg), √I/(1+√I) (extended, to 0.1), or "
+           "that less 0.3 I (Davies).",
+           R"({"default": "davies"})"},
+          {"temperature", "reaction_temperature", "K", "", R"({"default": 298.15})"},
+          {"relative_permittivity", "solvent_permittivity", "", "At that temperature.",
+           R"({"default": 78.4, "minimum": 1})"},
+          {"solvent_density", "liquid_phase_density", "kg/m^3", "", R"({"default": 997})"}},
      .outputs = {{"ionic_strength", "ionic_strength", "mol/kg"},
                  {"debye_length", "electrolyte_screening_length", "nm"},
                  {"activity_coefficients", "activity_coefficient[]"},

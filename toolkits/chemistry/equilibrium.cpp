@@ -96,7 +96,8 @@ void settle(Mixture& mixture, const Matrix& reactions) {
     const Vector before = mixture.amounts;
     // The reactions as written reach species that are absent at first.
     if (sweep == 0) mixture.sweep(reactions);
-    std::ranges::sort(order, {}, [&](auto index) { return std::pair(mixture.abundance(index), index); });
+    std::ranges::sort(order, {},
+                      [&](auto index) { return std::pair(mixture.abundance(index), index); });
     Matrix recombined = reactions;
     require(std::ssize(row_reduce(recombined, order)) == reactions.rows(),
             "one of the reactions is a sum of the others; leave it out");
@@ -119,14 +120,18 @@ auto solve_equilibrium(const std::vector<std::string>& equations, const Vector& 
   for (const auto& equation : equations) parsed.push_back(parse_balanced_reaction(equation));
   const ReactionSystem system(parsed);
   Mixture mixture{{}, system.ordered(initial), pressure, inert};
-  require(mixture.amounts.maxCoeff() < most_amount && inert < most_amount, "an amount is too large");
+  require(mixture.amounts.maxCoeff() < most_amount && inert < most_amount,
+          "an amount is too large");
   for (const auto& name : system.species) {
     const bool solid = name.ends_with("(s)");
     require(!solid || initial.contains(name),
-            "give the initial amount of {}: 0 if there is none, or a large one for an excess", name);
+            "give the initial amount of {}: 0 if there is none, or a large one for an excess",
+            name);
     require(name != "H2O" || initial.contains(name) || pressure,
             "write H2O(l) for water as the solvent, or H2O(g) for its vapour");
-    mixture.phases.push_back(solid ? Phase::Solid : name.ends_with("(l)") ? Phase::Solvent : Phase::Mixed);
+    mixture.phases.push_back(solid                   ? Phase::Solid
+                             : name.ends_with("(l)") ? Phase::Solvent
+                                                     : Phase::Mixed);
   }
   Matrix reactions(constants.size(), mixture.amounts.size() + 1);
   reactions << system.coefficients, constants.array().log().matrix();
@@ -152,17 +157,21 @@ const Declare equilibrium_tool(
     solve_equilibrium,
     {.name = "solve_equilibrium",
      .discipline = "chemistry",
-     .description = "The equilibrium composition (ICE table) of up to 40 simultaneous reactions in an ideal "
-                    "solution or gas: dissociation, complexes, solubility products, gas reactions. Species "
-                    "marked (l), such as H2O(l), are in excess with activity 1; those marked (s) have "
-                    "activity 1 while they last.",
-     .inputs = {{"equations", "balanced_equation[]", "", "Such as HA = H+ + A-."},
-                {"constants", "equilibrium_constant[]", "", "K for each, on the scale of initial."},
-                {"initial", "species_amount[]", "",
-                 "By species; others start at 0. At constant volume, mol/L (for Kc) or partial pressures "
-                 "in bar (for Kp). With pressure, mol."},
-                {"pressure", "gas_total_pressure", "bar", "Only for a gas at constant total pressure; K is then for 1 bar."},
-                {"inert_amount", "amount", "mol", "Gas that does not react, with pressure.", R"({"default": 0})"}},
+     .description =
+         "The equilibrium composition (ICE table) of up to 40 simultaneous reactions in an ideal "
+         "solution or gas: dissociation, complexes, solubility products, gas reactions. Species "
+         "marked (l), such as H2O(l), are in excess with activity 1; those marked (s) have "
+         "activity 1 while they last.",
+     .inputs =
+         {{"equations", "balanced_equation[]", "", "Such as HA = H+ + A-."},
+          {"constants", "equilibrium_constant[]", "", "K for each, on the scale of initial."},
+          {"initial", "species_amount[]", "",
+           "By species; others start at 0. At constant volume, mol/L (for Kc) or partial pressures "
+           "in bar (for Kp). With pressure, mol."},
+          {"pressure", "gas_total_pressure", "bar",
+           "Only for a gas at constant total pressure; K is then for 1 bar."},
+          {"inert_amount", "amount", "mol", "Gas that does not react, with pressure.",
+           R"({"default": 0})"}},
      .outputs = {{"equilibrium", "species_amount[]"},
                  {"partial_pressures", "partial_pressure[]", "bar"},
                  {"ph", "ph"}},

@@ -59,7 +59,8 @@ Geometry parse_xyz(const std::string& text, int charge, std::optional<int> multi
     for (std::size_t axis = 0; axis < 3; ++axis) {
       const auto word = words.size() > 3 ? words[axis + 1] : "";
       const auto [end, error] = std::from_chars(word.begin(), word.end(), point[axis].value);
-      require(error == std::errc() && end == word.end(), "line {} is not a symbol with x, y and z", line + 1);
+      require(error == std::errc() && end == word.end(), "line {} is not a symbol with x, y and z",
+              line + 1);
     }
     geometry.symbols.emplace_back(words[0]);
   }
@@ -74,7 +75,8 @@ const Declare xyz_tool(
     parse_xyz,
     {.name = "parse_xyz",
      .discipline = "chemistry",
-     .description = "Reads a molecular geometry of up to 2000 atoms from XYZ text: a symbol and x, y, z in Å on "
+     .description = "Reads a molecular geometry of up to 2000 atoms from XYZ text: a symbol and x, "
+                    "y, z in Å on "
                     "each line, with or without the two heading lines.",
      .inputs = {{"xyz", "xyz_text"},
                 {"charge", "molecular_charge", "", "", R"({"default": 0})"},
@@ -82,7 +84,8 @@ const Declare xyz_tool(
      .outputs = {{"geometry", "molecular_geometry"}},
      .example = R"({"xyz": "O 0 0 0.1173\nH 0 0.7572 -0.4692\nH 0 -0.7572 -0.4692"})"});
 
-std::tuple<Given, Given, Given> measure_geometry(const Geometry& geometry, const std::vector<int>& atoms) {
+std::tuple<Given, Given, Given> measure_geometry(const Geometry& geometry,
+                                                 const std::vector<int>& atoms) {
   const Points positions = positions_of(geometry, max_atoms);
   for (const int atom : atoms) {
     require(atom < positions.cols() && std::ranges::count(atoms, atom) == 1,
@@ -91,12 +94,15 @@ std::tuple<Given, Given, Given> measure_geometry(const Geometry& geometry, const
   const auto bond = [&](int index) -> Vector3 {
     return positions.col(atoms[index + 1]) - positions.col(atoms[index]);
   };
-  if (atoms.size() == 2) return {bond(0).norm(), {}, {}};
+  if (atoms.size() == 2) return {bond(0).norm(), Given(), Given()};
   const Vector3 first = bond(0).cross(bond(1));
-  if (atoms.size() == 3) return {{}, std::atan2(first.norm(), -bond(0).dot(bond(1))) * 180 / pi, {}};
+  if (atoms.size() == 3)
+    return {Given(), std::atan2(first.norm(), -bond(0).dot(bond(1))) * 180 / pi, Given()};
   const Vector3 second = bond(1).cross(bond(2));
-  require(std::min(first.norm(), second.norm()) > 1e-3, "three atoms in line have no dihedral angle");
-  return {{}, {}, std::atan2(bond(1).norm() * bond(0).dot(second), first.dot(second)) * 180 / pi};
+  require(std::min(first.norm(), second.norm()) > 1e-3,
+          "three atoms in line have no dihedral angle");
+  return {Given(), Given(),
+          std::atan2(bond(1).norm() * bond(0).dot(second), first.dot(second)) * 180 / pi};
 }
 
 const Declare measure_tool(
@@ -104,7 +110,8 @@ const Declare measure_tool(
     {.name = "measure_geometry",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "The distance (bond length) between two atoms of a molecule, the bond angle at the second of "
+     .description = "The distance (bond length) between two atoms of a molecule, the bond angle at "
+                    "the second of "
                     "three, or the dihedral (torsion) angle of four, with IUPAC's sign.",
      .inputs = {{"geometry", "molecular_geometry"},
                 {"atoms", "atom_selection", "", "Counted from 0.",
@@ -145,9 +152,12 @@ const Declare shape_tool(
     {.name = "shape_descriptors",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "The 3D shape of a conformer, as RDKit defines it: principal moments of inertia and their "
-                    "ratios (NPR1, NPR2: rod 0, 1; disc 0.5, 0.5; sphere 1, 1), radius of gyration, asphericity, "
-                    "eccentricity and spherocity; and rotational constants. Masses are standard atomic weights.",
+     .description =
+         "The 3D shape of a conformer, as RDKit defines it: principal moments of inertia and their "
+         "ratios (NPR1, NPR2: rod 0, 1; disc 0.5, 0.5; sphere 1, 1), radius of gyration, "
+         "asphericity, "
+         "eccentricity and spherocity; and rotational constants. Masses are standard atomic "
+         "weights.",
      .inputs = {{"geometry", "molecular_geometry"}},
      .outputs = {{"principal_moments", "molecular_moment_of_inertia[]", "Da*Å^2"},
                  {"rotational_constants", "rotational_constant[]", "cm^-1"},

@@ -25,7 +25,8 @@ auto rate_law(double order, double initial, Given constant, Given half_life, Giv
   require(!(constant && half_life), "give rate_constant or half_life, not both");
   const double halving = progress(order, initial, 0.5);
   if (half_life) constant = halving / *half_life;
-  require_given(2, "rate_constant (or half_life), time and concentration", constant, time, concentration);
+  require_given(2, "rate_constant (or half_life), time and concentration", constant, time,
+                concentration);
   require(concentration != 0.0 || order < 1, "a reaction of this order never ends");
   if (!concentration) {
     concentration = remaining(order, initial, *constant * *time);
@@ -44,8 +45,9 @@ const Declare rate_law_tool(
     rate_law,
     {.name = "rate_law",
      .discipline = "chemistry",
-     .description = "The integrated rate law of −d[A]/dt = k[A]^n, of zeroth, first, second or any order. "
-                    "Give two of the rate constant (or first half-life), the time and the concentration then.",
+     .description =
+         "The integrated rate law of −d[A]/dt = k[A]^n, of zeroth, first, second or any order. "
+         "Give two of the rate constant (or first half-life), the time and the concentration then.",
      .inputs = {{"order", "reaction_order", "", "", R"({"maximum": 5})"},
                 {"initial_concentration", "concentration", "mol/L"},
                 {"rate_constant", "rate_coefficient", "", rate_units},
@@ -57,7 +59,8 @@ const Declare rate_law_tool(
                  {"rate_constant", "rate_coefficient"},
                  {"half_life", "half_life", "s"},
                  {"rate", "reaction_rate", "mol/(L*s)"}},
-     .example = R"({"order": 2, "initial_concentration": 0.5, "rate_constant": 0.02, "time": 60})"});
+     .example =
+         R"({"order": 2, "initial_concentration": 0.5, "rate_constant": 0.02, "time": 60})"});
 
 // Fits ln y to a constant and the columns of `factors`.
 Fit fit_logarithm(const Matrix& factors, const Vector& values) {
@@ -83,8 +86,9 @@ const Declare orders_tool(
     {.name = "fit_reaction_orders",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "The method of initial rates: fits rate = k [A]^a [B]^b … by least squares on logarithms. "
-                    "Orders are not rounded, and k is in (L/mol)^(order−1)/s.",
+     .description =
+         "The method of initial rates: fits rate = k [A]^a [B]^b … by least squares on logarithms. "
+         "Orders are not rounded, and k is in (L/mol)^(order−1)/s.",
      .inputs = {{"concentrations", "concentration[][]", "mol/L",
                  "A row for each experiment, and a column for each reactant."},
                 {"rates", "reaction_rate[]", "mol/(L*s)"}},
@@ -92,7 +96,8 @@ const Declare orders_tool(
                  {"order_errors", "reaction_order_error[]"},
                  {"overall_order", "reaction_order"},
                  {"rate_constant", "rate_coefficient"}},
-     .example = R"({"concentrations": [[0.1, 0.1], [0.2, 0.1], [0.1, 0.2]], "rates": [0.002, 0.008, 0.004]})"});
+     .example =
+         R"({"concentrations": [[0.1, 0.1], [0.2, 0.1], [0.1, 0.2]], "rates": [0.002, 0.008, 0.004]})"});
 
 auto fit_arrhenius(const Vector& temperatures, const Vector& constants) {
   const auto fit = fit_logarithm((-gas_constant_kj * temperatures).cwiseInverse(), constants);
@@ -106,14 +111,18 @@ const Declare fit_arrhenius_tool(
     {.name = "fit_arrhenius",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "The activation energy, with its standard error, and the pre-exponential factor from rate "
-                    "constants at two or more temperatures: least squares on the Arrhenius plot of ln k against 1/T.",
+     .description =
+         "The activation energy, with its standard error, and the pre-exponential factor from rate "
+         "constants at two or more temperatures: least squares on the Arrhenius plot of ln k "
+         "against 1/T.",
      .inputs = {{"temperatures", "reaction_temperature[]", "K"},
-                {"rate_constants", "rate_coefficient[]", "", "In any one unit, which the prefactor gets."}},
+                {"rate_constants", "rate_coefficient[]", "",
+                 "In any one unit, which the prefactor gets."}},
      .outputs = {{"activation_energy", "activation_energy", "kJ/mol"},
                  {"activation_energy_error", "molar_energy", "kJ/mol"},
                  {"prefactor", "arrhenius_prefactor"}},
-     .example = R"({"temperatures": [300, 320, 340], "rate_constants": [1.1e-4, 8.2e-4, 4.9e-3]})"});
+     .example =
+         R"({"temperatures": [300, 320, 340], "rate_constants": [1.1e-4, 8.2e-4, 4.9e-3]})"});
 
 auto arrhenius_rate(double temperature, Given energy, Given prefactor, Given constant,
                     Given other_temperature) {
@@ -121,7 +130,9 @@ auto arrhenius_rate(double temperature, Given energy, Given prefactor, Given con
   const double thermal = gas_constant_kj * temperature;
   const double barrier = energy ? *energy : thermal * std::log(*prefactor / *constant);
   const double factor = prefactor ? *prefactor : *constant * std::exp(barrier / thermal);
-  const auto at = [&](double kelvin) { return factor * std::exp(-barrier / (gas_constant_kj * kelvin)); };
+  const auto at = [&](double kelvin) {
+    return factor * std::exp(-barrier / (gas_constant_kj * kelvin));
+  };
   return std::tuple(at(temperature), barrier, factor, other_temperature.transform(at));
 }
 
@@ -129,8 +140,9 @@ const Declare arrhenius_tool(
     arrhenius_rate,
     {.name = "arrhenius_rate",
      .discipline = "chemistry",
-     .description = "The Arrhenius equation k = A exp(−Ea/RT): give two of Ea, A and k, with A and k in the "
-                    "same unit. Also k at another temperature.",
+     .description =
+         "The Arrhenius equation k = A exp(−Ea/RT): give two of Ea, A and k, with A and k in the "
+         "same unit. Also k at another temperature.",
      .inputs = {{"temperature", "reaction_temperature", "K"},
                 {"activation_energy", "activation_energy", "kJ/mol"},
                 {"prefactor", "arrhenius_prefactor"},
@@ -146,7 +158,8 @@ auto eyring_rate(double temperature, Given constant, Given gibbs, Given enthalpy
   const double thermal = gas_constant_kj * temperature;
   const double attempts = boltzmann * temperature / planck;
   require(!(constant && gibbs) && (constant || gibbs) != (enthalpy && entropy),
-          "give rate_constant or gibbs_energy, with at most one of enthalpy and entropy, or else those two");
+          "give rate_constant or gibbs_energy, with at most one of enthalpy and entropy, or else "
+          "those two");
   const double barrier = constant ? thermal * std::log(attempts / *constant)
                          : gibbs  ? *gibbs
                                   : *enthalpy - temperature * *entropy / 1000;
@@ -160,9 +173,12 @@ const Declare eyring_tool(
     eyring_rate,
     {.name = "eyring_rate",
      .discipline = "chemistry",
-     .description = "The Eyring equation of transition-state theory, k = (k_B T/h) exp(−ΔG‡/RT), for a standard "
-                    "state of 1 mol/L and a transmission coefficient of 1. Relates k to the activation Gibbs "
-                    "energy, enthalpy and entropy; Ea = ΔH‡ + RT holds in solution and for unimolecular gases.",
+     .description =
+         "The Eyring equation of transition-state theory, k = (k_B T/h) exp(−ΔG‡/RT), for a "
+         "standard "
+         "state of 1 mol/L and a transmission coefficient of 1. Relates k to the activation Gibbs "
+         "energy, enthalpy and entropy; Ea = ΔH‡ + RT holds in solution and for unimolecular "
+         "gases.",
      .inputs = {{"temperature", "reaction_temperature", "K"},
                 {"rate_constant", "rate_coefficient", "", rate_units},
                 {"gibbs_energy", "activation_gibbs_energy", "kJ/mol"},
@@ -181,7 +197,8 @@ struct Step {
   std::optional<Positive<"">> reverse_rate_constant;
 };
 
-auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial, const Vector& times) {
+auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial,
+                      const Vector& times) {
   std::vector<Reaction> reactions;
   for (const auto& step : steps) reactions.push_back(parse_reaction(step.equation));
   const ReactionSystem system(reactions);
@@ -200,7 +217,8 @@ auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial, 
       double forward = steps[step].rate_constant;
       double reverse = steps[step].reverse_rate_constant.value_or(Positive<"">());
       for (const auto& [index, number] : terms[step]) {
-        for (int power = 0; power < std::abs(number); ++power) (number < 0 ? forward : reverse) *= state[index];
+        for (int power = 0; power < std::abs(number); ++power)
+          (number < 0 ? forward : reverse) *= state[index];
       }
       for (const auto& [index, number] : terms[step]) change[index] += number * (forward - reverse);
     }
@@ -211,7 +229,8 @@ auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial, 
   from_zero << 0, times;
   const Matrix states = solve_ode(derivative, system.ordered(initial), from_zero).cwiseMax(0);
   std::map<std::string, Vector> curves;
-  for (const auto& name : system.species) curves[name] = states.col(system.index_of(name)).tail(times.size());
+  for (const auto& name : system.species)
+    curves[name] = states.col(system.index_of(name)).tail(times.size());
   return std::tuple(system.named(states.row(times.size())), curves);
 }
 
@@ -219,13 +238,16 @@ const Declare network_tool(
     reaction_network,
     {.name = "reaction_network",
      .discipline = "chemistry",
-     .description = "Concentrations against time for a reaction mechanism of elementary steps with mass-action "
-                    "kinetics: consecutive, parallel, reversible or autocatalytic, stiff or not, of up to 100 "
-                    "species. The step 2 A -> B has the rate k[A]², and uses A twice as fast.",
+     .description =
+         "Concentrations against time for a reaction mechanism of elementary steps with "
+         "mass-action "
+         "kinetics: consecutive, parallel, reversible or autocatalytic, stiff or not, of up to 100 "
+         "species. The step 2 A -> B has the rate k[A]², and uses A twice as fast.",
      .inputs = {{"steps", "elementary_step[]", "", "Rate constants are in (L/mol)^(order−1)/s."},
                 {"initial", "concentration[]", "mol/L", "By species at time 0; others start at 0."},
                 {"times", "reaction_time[]", "s", "", R"({"maxItems": 10000})"}},
-     .outputs = {{"final", "concentration[]", "mol/L"}, {"concentrations", "concentration[][]", "mol/L"}},
+     .outputs = {{"final", "concentration[]", "mol/L"},
+                 {"concentrations", "concentration[][]", "mol/L"}},
      .example = R"({"steps": [{"equation": "A -> B", "rate_constant": 0.1},
          {"equation": "B -> C", "rate_constant": 0.05}], "initial": {"A": 1}, "times": [5, 10, 30]})"});
 

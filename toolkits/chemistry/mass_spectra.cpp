@@ -36,7 +36,8 @@ Pattern pattern_of_atom(const std::string& symbol) {
   const auto& isotopes = isotopes_of(element_of(symbol));
   Pattern pattern(isotopes.back().mass_number - isotopes[0].mass_number + 1);
   for (const auto& isotope : isotopes) {
-    pattern[isotope.mass_number - isotopes[0].mass_number] = {isotope.abundance, isotope.abundance * isotope.mass};
+    pattern[isotope.mass_number - isotopes[0].mass_number] = {isotope.abundance,
+                                                              isotope.abundance * isotope.mass};
   }
   return pattern;
 }
@@ -85,9 +86,11 @@ const Declare isotope_pattern_tool(
     isotope_pattern,
     {.name = "isotope_pattern",
      .discipline = "chemistry",
-     .description = "The exact monoisotopic mass and the isotope pattern (M, M+1, M+2, …) of a molecule or ion "
-                    "of up to 100,000 atoms in a mass spectrum: one centroid peak for each mass number, at "
-                    "natural abundance, with the highest at 100.",
+     .description =
+         "The exact monoisotopic mass and the isotope pattern (M, M+1, M+2, …) of a molecule or "
+         "ion "
+         "of up to 100,000 atoms in a mass spectrum: one centroid peak for each mass number, at "
+         "natural abundance, with the highest at 100.",
      .inputs = {{"formula", "chemical_formula", "", "Such as C6H5Cl, or the ion C7H7^+."},
                 {"protons", "added_protons", "", "1 for [M+H]+, -1 for [M−H]-.",
                  R"({"default": 0, "minimum": -200, "maximum": 200})"},
@@ -107,7 +110,8 @@ auto halogen_count_from_cluster(const Vector& observed) {
     for (int chlorine = 0; chlorine + bromine <= max_halogens; ++chlorine) {
       const auto pattern = pattern_of({{"Br", bromine}, {"Cl", chlorine}});
       Vector expected = Vector::Zero(measured.size());
-      for (Eigen::Index peak = 0; peak < expected.size() && 2 * peak < std::ssize(pattern); ++peak) {
+      for (Eigen::Index peak = 0; peak < expected.size() && 2 * peak < std::ssize(pattern);
+           ++peak) {
         expected[peak] = pattern[2 * peak].share;
       }
       expected /= expected.maxCoeff();
@@ -124,9 +128,11 @@ const Declare halogen_tool(
     {.name = "halogen_count_from_cluster",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "The numbers of chlorine and bromine atoms, up to 10 in all, that best fit an isotope cluster "
-                    "of a mass spectrum, with the expected peaks and the RMS misfit (highest peak 100). "
-                    "Other elements' isotopes are neglected.",
+     .description =
+         "The numbers of chlorine and bromine atoms, up to 10 in all, that best fit an isotope "
+         "cluster "
+         "of a mass spectrum, with the expected peaks and the RMS misfit (highest peak 100). "
+         "Other elements' isotopes are neglected.",
      .inputs = {{"intensities", "halogen_cluster", "", "Of M, M+2, M+4, …, on any scale.",
                  R"({"minItems": 2, "maxItems": 11, "items": {"type": "number", "minimum": 0}})"}},
      .outputs = {{"chlorine", "atom_count"},
@@ -177,8 +183,10 @@ class FormulaSearch {
     auto& atom = atoms_[index];
     const bool last = index + 1 == atoms_.size();
     atom.count = last ? std::max(0.0, std::ceil((missing - tolerance_) / atom.mass)) : 0;
-    for (; atom.count <= atom.most && atom.count * atom.mass <= missing + tolerance_; ++atom.count) {
-      extend(index + 1, missing - atom.count * atom.mass, free_bonds + atom.count * (atom.valence - 2));
+    for (; atom.count <= atom.most && atom.count * atom.mass <= missing + tolerance_;
+         ++atom.count) {
+      extend(index + 1, missing - atom.count * atom.mass,
+             free_bonds + atom.count * (atom.valence - 2));
     }
   }
 
@@ -190,8 +198,10 @@ class FormulaSearch {
 auto formula_from_mass(double mz, int protons, double ppm, const std::string& most) {
   constexpr std::size_t max_listed = 50;
   const double ion = mz * std::max(1, std::abs(protons));
-  auto matches = FormulaSearch(parse_formula(most), ion - protons * (nuclide_mass("H") - electron_daltons),
-                               ion * ppm * 1e-6).matches;
+  auto matches =
+      FormulaSearch(parse_formula(most), ion - protons * (nuclide_mass("H") - electron_daltons),
+                    ion * ppm * 1e-6)
+          .matches;
   require(!matches.empty(), "no formula within the limits has this mass");
   std::ranges::sort(matches, {}, [](const auto& match) { return std::abs(match.error); });
   std::vector<std::string> formulas;
@@ -209,13 +219,17 @@ const Declare formula_search_tool(
     {.name = "formula_from_mass",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "Candidate molecular formulas for an accurate monoisotopic mass (HRMS): the 50 nearest "
-                    "neutral, closed-shell ones at the elements' lowest usual valences, with their errors "
-                    "(measured less calculated) and degrees of unsaturation. The nearest need not be the true one.",
+     .description =
+         "Candidate molecular formulas for an accurate monoisotopic mass (HRMS): the 50 nearest "
+         "neutral, closed-shell ones at the elements' lowest usual valences, with their errors "
+         "(measured less calculated) and degrees of unsaturation. The nearest need not be the true "
+         "one.",
      .inputs = {{"mz", "mass_to_charge", "", "", R"({"minimum": 2, "maximum": 5000})"},
-                {"protons", "added_protons", "", "1 for [M+H]+, -1 for [M−H]-, 0 for a neutral mass.",
+                {"protons", "added_protons", "",
+                 "1 for [M+H]+, -1 for [M−H]-, 0 for a neutral mass.",
                  R"({"default": 0, "minimum": -10, "maximum": 10})"},
-                {"tolerance_ppm", "mass_tolerance_ppm", "", "", R"({"default": 5, "maximum": 10000})"},
+                {"tolerance_ppm", "mass_tolerance_ppm", "", "",
+                 R"({"default": 5, "maximum": 10000})"},
                 {"most_atoms", "formula_bounds", "", "The elements allowed, and the most of each.",
                  R"({"default": "C100H200N10O20S2"})"}},
      .outputs = {{"count", "count"},
@@ -263,7 +277,8 @@ auto match_peak_lists(const Vector& observed, const Vector& reference, double to
       unmatched.push_back(observed[i]);
     }
   }
-  return std::tuple(cosine, static_cast<double>(pairs.size()) / static_cast<double>(reference.size()),
+  return std::tuple(cosine,
+                    static_cast<double>(pairs.size()) / static_cast<double>(reference.size()),
                     pairs, unmatched);
 }
 
@@ -272,8 +287,10 @@ const Declare match_peaks_tool(
     {.name = "match_peak_lists",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "Compares a spectrum's peaks (mass, infrared, Raman, NMR or diffraction; up to 2000) with a "
-                    "reference list. Pairs them one to one, the nearest first, and gives the cosine similarity "
+     .description = "Compares a spectrum's peaks (mass, infrared, Raman, NMR or diffraction; up to "
+                    "2000) with a "
+                    "reference list. Pairs them one to one, the nearest first, and gives the "
+                    "cosine similarity "
                     "and the share of reference peaks found.",
      .inputs = {{"observed", "spectral_position[]", "", "Positions, in any one unit."},
                 {"reference", "spectral_position[]"},
@@ -284,7 +301,8 @@ const Declare match_peaks_tool(
                  {"fraction_found", "spectral_similarity"},
                  {"pairs", "spectral_position[][]"},
                  {"unmatched", "spectral_position[]"}},
-     .example = R"({"observed": [43.02, 58.04, 71.1], "reference": [15.02, 43.018, 58.042], "tolerance": 0.01})"});
+     .example =
+         R"({"observed": [43.02, 58.04, 71.1], "reference": [15.02, 43.018, 58.042], "tolerance": 0.01})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

@@ -32,7 +32,8 @@ struct Wire<Molecule> {
   static Json write(const Molecule& molecule) { return JsonObject{{"smiles", molecule.smiles}}; }
 };
 
-inline constexpr Input molecule_input{"molecule", "molecule", "", "From parse_smiles, or a SMILES string."};
+inline constexpr Input molecule_input{"molecule", "molecule", "",
+                                      "From parse_smiles, or a SMILES string."};
 
 // RDKit would stop at a space, and take the rest for a name.
 inline std::string line_notation(std::string_view text, std::string_view kind) {
@@ -46,7 +47,8 @@ inline std::string line_notation(std::string_view text, std::string_view kind) {
 
 inline Mol read_smiles(std::string_view smiles) try {
   auto mol = RDKit::v2::SmilesParse::MolFromSmiles(line_notation(smiles, "SMILES"));
-  require(mol != nullptr, "\"{}\" is not valid SMILES: check its symbols, brackets and ring closures",
+  require(mol != nullptr,
+          "\"{}\" is not valid SMILES: check its symbols, brackets and ring closures",
           clip(smiles, 80));
   for (const auto* atom : mol->atoms()) require(atom->getAtomicNum() > 0, "* is no element");
   return mol;
@@ -55,7 +57,8 @@ inline Mol read_smiles(std::string_view smiles) try {
 }
 
 // The atoms of each distinct match of a SMARTS pattern.
-inline std::vector<std::vector<int>> find_matches(const RDKit::ROMol& mol, std::string_view smarts) {
+inline std::vector<std::vector<int>> find_matches(const RDKit::ROMol& mol,
+                                                  std::string_view smarts) {
   const auto query = RDKit::v2::SmilesParse::MolFromSmarts(line_notation(smarts, "SMARTS"));
   require(query != nullptr, "\"{}\" is not valid SMARTS", clip(smarts, 80));
   RDKit::SubstructMatchParameters parameters;
@@ -65,7 +68,8 @@ inline std::vector<std::vector<int>> find_matches(const RDKit::ROMol& mol, std::
     auto& atoms = matches.emplace_back();
     for (const auto& pair : match) atoms.push_back(pair.second);
   }
-  require(matches.size() < parameters.maxMatches, "it matches {} times or more", parameters.maxMatches);
+  require(matches.size() < parameters.maxMatches, "it matches {} times or more",
+          parameters.maxMatches);
   return matches;
 }
 

@@ -14,7 +14,8 @@ auto clausius_clapeyron(double known_temperature, double known_pressure, Given t
                          : gas_constant_kj * std::log(bars / known_pressure);
   };
   const auto run = [&](double kelvin) {
-    return volume_change ? std::log(kelvin / known_temperature) : 1 / known_temperature - 1 / kelvin;
+    return volume_change ? std::log(kelvin / known_temperature)
+                         : 1 / known_temperature - 1 / kelvin;
   };
   if (!enthalpy) {
     require(*temperature != known_temperature, "the two temperatures must differ");
@@ -26,7 +27,8 @@ auto clausius_clapeyron(double known_temperature, double known_pressure, Given t
                              : known_pressure * std::exp(risen / gas_constant_kj);
   } else {
     const double ran = rise(*pressure) / *enthalpy;
-    temperature = volume_change ? known_temperature * std::exp(ran) : 1 / (1 / known_temperature - ran);
+    temperature =
+        volume_change ? known_temperature * std::exp(ran) : 1 / (1 / known_temperature - ran);
   }
   require(*temperature > 0 && *pressure > 0, "the two phases do not coexist there");
   return std::tuple(*temperature, *pressure, *enthalpy, *enthalpy * 1000 / known_temperature);
@@ -36,10 +38,11 @@ const Declare clapeyron_tool(
     clausius_clapeyron,
     {.name = "clausius_clapeyron",
      .discipline = "chemistry",
-     .description = "A second point on a phase boundary: vapour pressure, boiling point or enthalpy of "
-                    "vaporisation or sublimation (Clausius-Clapeyron, ideal vapour), or with volume_change a "
-                    "melting point under pressure (Clapeyron). ΔH is constant. Give two of temperature, "
-                    "pressure and enthalpy.",
+     .description =
+         "A second point on a phase boundary: vapour pressure, boiling point or enthalpy of "
+         "vaporisation or sublimation (Clausius-Clapeyron, ideal vapour), or with volume_change a "
+         "melting point under pressure (Clapeyron). ΔH is constant. Give two of temperature, "
+         "pressure and enthalpy.",
      .inputs = {{"known_temperature", "transition_temperature", "K"},
                 {"known_pressure", "coexistence_pressure", "bar"},
                 {"temperature", "transition_temperature", "K"},
@@ -54,11 +57,12 @@ const Declare clapeyron_tool(
      .example = R"({"known_temperature": 373.15, "known_pressure": 1.01325, "pressure": 0.7,
          "enthalpy": 40.66})"});
 
-auto raoult_mixture(const Vector& pure, const Vector& overall, const std::optional<Vector>& activity,
-                    Given pressure) {
+auto raoult_mixture(const Vector& pure, const Vector& overall,
+                    const std::optional<Vector>& activity, Given pressure) {
   require(overall.size() == pure.size() && activity.value_or(pure).size() == pure.size(),
           "give one value for each component in every list");
-  require(std::abs(overall.sum() - 1) < 1e-3, "the mole fractions add up to {:.6g}, not 1", overall.sum());
+  require(std::abs(overall.sum() - 1) < 1e-3, "the mole fractions add up to {:.6g}, not 1",
+          overall.sum());
   const Eigen::ArrayXd feed = overall / overall.sum();
   Eigen::ArrayXd volatility = pure;
   if (activity) volatility *= activity->array();
@@ -68,7 +72,7 @@ auto raoult_mixture(const Vector& pure, const Vector& overall, const std::option
   const Eigen::ArrayXd gain = volatility / actual - 1;
   const auto rachford_rice = [&](double share) { return (feed * gain / (1 + share * gain)).sum(); };
   const double vaporised = pressure.value_or(bubble) >= bubble ? 0
-                           : actual <= dew                     ? 1
+                           : actual <= dew ? 1
                                            : root_between(rachford_rice, 0, 1).value_or(NAN);
   const Vector liquid = feed / (1 + vaporised * gain);
   return std::tuple(bubble, dew, vaporised, liquid, Vector(liquid.array() * (gain + 1)));
@@ -78,10 +82,11 @@ const Declare raoult_tool(
     raoult_mixture,
     {.name = "raoult_mixture",
      .discipline = "chemistry",
-     .description = "Vapour-liquid equilibrium at one temperature by Raoult's or Henry's law: the bubble "
-                    "pressure (the liquid's total vapour pressure), the dew pressure, and the compositions "
-                    "of both phases, at the bubble point or in a flash at a given pressure. Outside the "
-                    "two-phase range, the absent phase is the first that would form.",
+     .description =
+         "Vapour-liquid equilibrium at one temperature by Raoult's or Henry's law: the bubble "
+         "pressure (the liquid's total vapour pressure), the dew pressure, and the compositions "
+         "of both phases, at the bubble point or in a flash at a given pressure. Outside the "
+         "two-phase range, the absent phase is the first that would form.",
      .inputs = {{"vapor_pressures", "coexistence_pressure[]", "bar",
                  "Of the pure liquids, or Henry's constants by mole fraction."},
                 {"mole_fractions", "mole_fraction[]", "", "Overall."},
@@ -98,14 +103,17 @@ auto colligative_properties(Given molality, Given depression, Given elevation, G
                             Given lowering, double factor, Given cryoscopic, Given ebullioscopic,
                             Given solvent_molar_mass, Given density, double temperature,
                             Given solute_mass, Given solvent_mass) {
-  require_given(1, "molality and the four effects", molality, depression, elevation, osmotic, lowering);
+  require_given(1, "molality and the four effects", molality, depression, elevation, osmotic,
+                lowering);
   if (!cryoscopic && !ebullioscopic && !solvent_molar_mass && !density) {
     // Water (CRC Handbook of Chemistry and Physics).
-    std::tie(cryoscopic, ebullioscopic, solvent_molar_mass, density) = std::tuple(1.86, 0.513, 18.015, 997);
+    std::tie(cryoscopic, ebullioscopic, solvent_molar_mass, density) =
+        std::tuple(1.86, 0.513, 18.015, 997);
   }
   const auto bars_per_molal = density.transform(
       [&](double value) { return value * constants::gas_constant * temperature / 1e5; });
-  const auto solvent_moles = solvent_molar_mass.transform([](double grams) { return 1000 / grams; });
+  const auto solvent_moles =
+      solvent_molar_mass.transform([](double grams) { return 1000 / grams; });
   const auto needed = [](Given value, std::string_view name) {
     if (!value) throw bad_input("for a solvent other than water, that needs {}", name);
     return *value;
@@ -129,20 +137,24 @@ const Declare colligative_tool(
     colligative_properties,
     {.name = "colligative_properties",
      .discipline = "chemistry",
-     .description = "Freezing-point depression, boiling-point elevation, osmotic pressure and vapour-pressure "
-                    "lowering of an ideal dilute solution. Give the molality or one effect; with both masses "
-                    "it finds the solute's molar mass. The solvent is water unless one of its constants is given.",
+     .description =
+         "Freezing-point depression, boiling-point elevation, osmotic pressure and vapour-pressure "
+         "lowering of an ideal dilute solution. Give the molality or one effect; with both masses "
+         "it finds the solute's molar mass. The solvent is water unless one of its constants is "
+         "given.",
      .inputs = {{"molality", "molality", "mol/kg"},
                 {"freezing_depression", "colligative_shift", "K"},
                 {"boiling_elevation", "colligative_shift", "K"},
                 {"osmotic_pressure", "osmotic_pressure", "bar"},
-                {"vapor_pressure_lowering", "mole_fraction", "", "Δp/p*.", R"({"exclusiveMaximum": 1})"},
+                {"vapor_pressure_lowering", "mole_fraction", "", "Δp/p*.",
+                 R"({"exclusiveMaximum": 1})"},
                 {"van_t_hoff_factor", "van_t_hoff_factor", "", "", R"({"default": 1})"},
                 {"cryoscopic_constant", "colligative_constant", "K*kg/mol"},
                 {"ebullioscopic_constant", "colligative_constant", "K*kg/mol"},
                 {"solvent_molar_mass", "molar_mass", "g/mol"},
                 {"solvent_density", "liquid_phase_density", "kg/m^3"},
-                {"temperature", "reaction_temperature", "K", "For osmosis.", R"({"default": 298.15})"},
+                {"temperature", "reaction_temperature", "K", "For osmosis.",
+                 R"({"default": 298.15})"},
                 {"solute_mass", "sample_mass", "g"},
                 {"solvent_mass", "sample_mass", "g"}},
      .outputs = {{"molality", "molality", "mol/kg"},

@@ -35,22 +35,29 @@ struct Operation {
 class SymmetrySearch {
  public:
   SymmetrySearch(const Geometry& geometry, double tolerance)
-      : points_(positions_of(geometry, max_atoms)), masses_(masses_of(geometry)), tolerance_(tolerance) {
+      : points_(positions_of(geometry, max_atoms)),
+        masses_(masses_of(geometry)),
+        tolerance_(tolerance) {
     points_.colwise() -= Vector3(points_.rowwise().mean());
     points_.colwise().norm().maxCoeff(&far_);
     points_.colwise().cross(point(far_)).colwise().norm().maxCoeff(&aside_);
   }
 
-  bool is_linear() const { return point(far_).normalized().cross(point(aside_)).norm() < tolerance_; }
+  bool is_linear() const {
+    return point(far_).normalized().cross(point(aside_)).norm() < tolerance_;
+  }
   bool has_centre() const { return images_under(-Rotation::Identity(), tolerance_).has_value(); }
 
-  // An operation is fixed by where it takes two atoms, and by its handedness. Gives each one's trace.
+  // An operation is fixed by where it takes two atoms, and by its handedness. Gives each one's
+  // trace.
   std::map<Operation, double> operations() const {
     std::map<Operation, double> found;
     const double apart = (point(far_) - point(aside_)).norm();
     for (const auto first : atoms_like(far_)) {
       for (const auto second : atoms_like(aside_)) {
-        if (first == second || std::abs((point(first) - point(second)).norm() - apart) > 2 * tolerance_) continue;
+        if (first == second ||
+            std::abs((point(first) - point(second)).norm() - apart) > 2 * tolerance_)
+          continue;
         for (const double hand : {1, -1}) {
           const Rotation guess = frame(first, second, hand) * frame(far_, aside_, 1).transpose();
           auto images = images_under(guess, 4 * tolerance_ + 0.1);
@@ -69,7 +76,8 @@ class SymmetrySearch {
   std::vector<Eigen::Index> atoms_like(Eigen::Index model) const {
     std::vector<Eigen::Index> atoms;
     for (Eigen::Index atom = 0; atom < masses_.size(); ++atom) {
-      if (masses_[atom] == masses_[model] && std::abs(point(atom).norm() - point(model).norm()) <= tolerance_) {
+      if (masses_[atom] == masses_[model] &&
+          std::abs(point(atom).norm() - point(model).norm()) <= tolerance_) {
         atoms.push_back(atom);
       }
     }
@@ -89,7 +97,8 @@ class SymmetrySearch {
       int image = 0;
       const Vector3 moved = rotation * point(atom);
       const double miss = (points_.colwise() - moved).colwise().squaredNorm().minCoeff(&image);
-      if (miss > reach * reach || masses_[image] != masses_[atom] || taken[image]) return std::nullopt;
+      if (miss > reach * reach || masses_[image] != masses_[atom] || taken[image])
+        return std::nullopt;
       taken[image] = true;
       images.push_back(image);
     }
@@ -121,7 +130,8 @@ std::string schoenflies(int rotations, int axis, int mirrors, bool chiral) {
     const std::string family = axis == 3 ? "T" : axis == 4 ? "O" : "I";
     return family + (chiral ? "" : mirrors == 6 ? "d" : "h");
   }
-  if (rotations == 2 * axis) return fmt::format("D{}{}", axis, chiral ? "" : mirrors > axis ? "h" : "d");
+  if (rotations == 2 * axis)
+    return fmt::format("D{}{}", axis, chiral ? "" : mirrors > axis ? "h" : "d");
   if (chiral) return fmt::format("C{}", axis);
   if (axis == 1) return mirrors == 1 ? "Cs" : "Ci";
   if (mirrors == 0) return fmt::format("S{}", 2 * axis);
@@ -152,25 +162,28 @@ std::tuple<std::string, int, bool, bool> point_group(const Geometry& geometry, d
     }
   }
   const bool chiral = rotations == std::ssize(operations);
-  return {schoenflies(rotations, axis, mirrors, chiral), rotations, chiral, traces > rotations / 2.0};
+  return {schoenflies(rotations, axis, mirrors, chiral), rotations, chiral,
+          traces > rotations / 2.0};
 }
 
 const Declare point_group_tool(
-    point_group,
-    {.name = "point_group",
-     .discipline = "chemistry",
-     .stage = Stage::Analysis,
-     .description = "The point group (Schoenflies symbol) of a molecular geometry of up to 300 atoms, its rotational "
-                    "symmetry number, and whether it is chiral and may have a dipole. It is the symmetry of this "
-                    "one conformer, so optimise the geometry first.",
-     .inputs = {{"geometry", "molecular_geometry"},
-                {"tolerance", "atom_position_tolerance", "Å", "How far an atom may be from its image.",
-                 R"({"default": 0.1, "minimum": 1e-6, "maximum": 0.3})"}},
-     .outputs = {{"point_group", "molecular_point_group"},
-                 {"symmetry_number", "symmetry_number"},
-                 {"chiral", "flag"},
-                 {"polar", "flag"}},
-     .example = R"({"geometry": "$parse_xyz.geometry"})"});
+    point_group, {.name = "point_group",
+                  .discipline = "chemistry",
+                  .stage = Stage::Analysis,
+                  .description = "The point group (Schoenflies symbol) of a molecular geometry of "
+                                 "up to 300 atoms, its rotational "
+                                 "symmetry number, and whether it is chiral and may have a dipole. "
+                                 "It is the symmetry of this "
+                                 "one conformer, so optimise the geometry first.",
+                  .inputs = {{"geometry", "molecular_geometry"},
+                             {"tolerance", "atom_position_tolerance", "Å",
+                              "How far an atom may be from its image.",
+                              R"({"default": 0.1, "minimum": 1e-6, "maximum": 0.3})"}},
+                  .outputs = {{"point_group", "molecular_point_group"},
+                              {"symmetry_number", "symmetry_number"},
+                              {"chiral", "flag"},
+                              {"polar", "flag"}},
+                  .example = R"({"geometry": "$parse_xyz.geometry"})"});
 
 }  // namespace
 }  // namespace orrery::toolkits

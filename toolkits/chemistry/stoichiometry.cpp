@@ -38,7 +38,8 @@ std::tuple<std::string, BySpecies> balance_equation(const std::string& equation)
   Matrix matrix = conservation_matrix(reaction);
   const auto pivots = row_reduce(matrix, matrix.cols());
   const auto freedom = matrix.cols() - std::ssize(pivots);
-  require(freedom > 0, "no coefficients conserve every element and the charge; is a species missing?");
+  require(freedom > 0,
+          "no coefficients conserve every element and the charge; is a species missing?");
   require(freedom == 1, "it is a mixture of {} independent reactions, so no one balance is right",
           freedom);
   Eigen::Index free = 0;
@@ -46,7 +47,8 @@ std::tuple<std::string, BySpecies> balance_equation(const std::string& equation)
   Vector ratios = Vector::Ones(matrix.cols());
   for (Eigen::Index row = 0; row < std::ssize(pivots); ++row) {
     ratios[pivots[row]] = -matrix(row, free);
-    require(ratios[pivots[row]] > 0, "it balances only if {} is left out or a species changes sides",
+    require(ratios[pivots[row]] > 0,
+            "it balances only if {} is left out or a species changes sides",
             reaction.terms[pivots[row]].species);
   }
   const Vector whole = smallest_whole_multiple(ratios);
@@ -65,8 +67,9 @@ const Declare balance_tool(
     balance_equation,
     {.name = "balance_equation",
      .discipline = "chemistry",
-     .description = "Balances a chemical equation, ionic and redox ones too, with the smallest whole "
-                    "coefficients (negative for reactants). List every species, with any H2O, H+ or e-.",
+     .description =
+         "Balances a chemical equation, ionic and redox ones too, with the smallest whole "
+         "coefficients (negative for reactants). List every species, with any H2O, H+ or e-.",
      .inputs = {{"equation", "chemical_equation", "",
                  "Such as MnO4- + Fe^2+ + H+ -> Mn^2+ + Fe^3+ + H2O."}},
      .outputs = {{"equation", "balanced_equation"}, {"coefficients", "stoichiometric_number[]"}},
@@ -81,14 +84,16 @@ auto reaction_stoichiometry(const std::string& equation, const std::optional<ByS
   };
   BySpecies given = amounts.value_or(BySpecies());
   for (const auto& [name, mass] : masses.value_or(BySpecies())) {
-    require(given.emplace(name, mass / weight(name)).second, "{} has both a mass and an amount", name);
+    require(given.emplace(name, mass / weight(name)).second, "{} has both a mass and an amount",
+            name);
   }
   require(!given.empty(), "give the mass or the amount of at least one species");
   std::string limiting;
   double extent = INFINITY;
   for (const auto& [name, amount] : given) {
     const double number = numbers[system.index_of(name)];
-    require(number < 0 || (number > 0 && given.size() == 1), "give reactants, or one product alone");
+    require(number < 0 || (number > 0 && given.size() == 1),
+            "give reactants, or one product alone");
     if (amount / std::abs(number) < extent) {
       extent = amount / std::abs(number);
       limiting = name;
@@ -113,9 +118,10 @@ const Declare stoichiometry_tool(
     reaction_stoichiometry,
     {.name = "reaction_stoichiometry",
      .discipline = "chemistry",
-     .description = "The limiting reagent of a complete reaction, the moles and grams of each species "
-                    "that are used or formed (the theoretical yield), and what is left over. Reactants "
-                    "that are not given are in excess. Given one product, it finds the reactants needed.",
+     .description =
+         "The limiting reagent of a complete reaction, the moles and grams of each species "
+         "that are used or formed (the theoretical yield), and what is left over. Reactants "
+         "that are not given are in excess. Given one product, it finds the reactants needed.",
      .inputs = {{"equation", "balanced_equation"},
                 {"masses", "sample_mass[]", "g", "By species, as written in the equation."},
                 {"amounts", "amount[]", "mol", "By species."},
@@ -158,9 +164,11 @@ const Declare gas_mixture_tool(
     gas_mixture,
     {.name = "gas_mixture",
      .discipline = "chemistry",
-     .description = "The mean molar mass, density, mole and mass fractions, partial pressures (Dalton's "
-                    "law), and molar entropy and Gibbs energy of mixing of a mixture of ideal gases.",
-     .inputs = {{"composition", "gas_composition", "", "Relative amounts by formula, on any scale."},
+     .description =
+         "The mean molar mass, density, mole and mass fractions, partial pressures (Dalton's "
+         "law), and molar entropy and Gibbs energy of mixing of a mixture of ideal gases.",
+     .inputs = {{"composition", "gas_composition", "",
+                 "Relative amounts by formula, on any scale."},
                 {"basis", "choice", "", "Shares by volume are by mole.", R"({"default": "mole"})"},
                 {"pressure", "gas_total_pressure", "bar", "Absolute.", R"({"default": 1.01325})"},
                 {"temperature", "reaction_temperature", "K", "", R"({"default": 298.15})"}},

@@ -19,7 +19,8 @@ auto reaction_enthalpy(const std::string& equation, const BySpecies& enthalpies,
     if (!values) return std::nullopt;
     double sum = 0;
     for (const auto& [name, number] : numbers) {
-      require(values->contains(name), "{} has no value for {}; give it even if it is zero", what, name);
+      require(values->contains(name), "{} has no value for {}; give it even if it is zero", what,
+              name);
       sum += number * values->at(name);
     }
     return sum;
@@ -32,19 +33,20 @@ auto reaction_enthalpy(const std::string& equation, const BySpecies& enthalpies,
                   name.ends_with("(aq)");
   }
   const double enthalpy = change(enthalpies, "formation_enthalpies").value_or(0);
-  return std::tuple(enthalpy,
-                    has_states ? Given(enthalpy - gas_gained * gas_constant_kj * temperature) : Given(),
-                    change(entropies, "entropies"), change(gibbs_energies, "formation_gibbs_energies"),
-                    change(heat_capacities, "heat_capacities"));
+  return std::tuple(
+      enthalpy, has_states ? Given(enthalpy - gas_gained * gas_constant_kj * temperature) : Given(),
+      change(entropies, "entropies"), change(gibbs_energies, "formation_gibbs_energies"),
+      change(heat_capacities, "heat_capacities"));
 }
 
 const Declare reaction_enthalpy_tool(
     reaction_enthalpy,
     {.name = "reaction_enthalpy",
      .discipline = "chemistry",
-     .description = "The standard enthalpy of a reaction (products less reactants) from enthalpies of "
-                    "formation that you supply, and likewise ΔS, ΔG and ΔCp; ΔU too if every species has "
-                    "its state. For K, or another temperature, go on to reaction_thermodynamics.",
+     .description =
+         "The standard enthalpy of a reaction (products less reactants) from enthalpies of "
+         "formation that you supply, and likewise ΔS, ΔG and ΔCp; ΔU too if every species has "
+         "its state. For K, or another temperature, go on to reaction_thermodynamics.",
      .inputs = {{"equation", "balanced_equation"},
                 {"formation_enthalpies", "formation_enthalpy[]", "kJ/mol",
                  "By species, as written in the equation."},
@@ -66,7 +68,8 @@ auto reaction_thermodynamics(Given enthalpy, Given entropy, Given gibbs, Given c
                              Given quotient) {
   require(!(gibbs && constant), "give gibbs_energy or equilibrium_constant, not both");
   if (constant) gibbs = -gas_constant_kj * reference * std::log(*constant);
-  require(!(enthalpy && entropy && gibbs), "give at most two of enthalpy, entropy and gibbs_energy");
+  require(!(enthalpy && entropy && gibbs),
+          "give at most two of enthalpy, entropy and gibbs_energy");
   if (enthalpy && gibbs) {
     entropy = (*enthalpy - *gibbs) / reference * 1000;
   } else if (entropy && gibbs) {
@@ -92,9 +95,10 @@ const Declare thermodynamics_tool(
     reaction_thermodynamics,
     {.name = "reaction_thermodynamics",
      .discipline = "chemistry",
-     .description = "Relates the standard ΔH, ΔS, ΔG and equilibrium constant K of a reaction "
-                    "(ΔG = ΔH − TΔS = −RT ln K), and moves them to another temperature (van 't Hoff, "
-                    "Gibbs-Helmholtz, and Kirchhoff's law with a constant ΔCp). Give one or two of them.",
+     .description =
+         "Relates the standard ΔH, ΔS, ΔG and equilibrium constant K of a reaction "
+         "(ΔG = ΔH − TΔS = −RT ln K), and moves them to another temperature (van 't Hoff, "
+         "Gibbs-Helmholtz, and Kirchhoff's law with a constant ΔCp). Give one or two of them.",
      .inputs = {{"enthalpy", "reaction_enthalpy", "kJ/mol"},
                 {"entropy", "reaction_entropy", "J/(mol*K)"},
                 {"gibbs_energy", "reaction_gibbs_energy", "kJ/mol"},
@@ -102,7 +106,8 @@ const Declare thermodynamics_tool(
                 {"data_temperature", "reaction_temperature", "K", "Where the given values hold.",
                  R"({"default": 298.15})"},
                 {"temperature", "reaction_temperature", "K", "Of the results, if it is another."},
-                {"heat_capacity_change", "reaction_heat_capacity", "J/(mol*K)", "", R"({"default": 0})"},
+                {"heat_capacity_change", "reaction_heat_capacity", "J/(mol*K)", "",
+                 R"({"default": 0})"},
                 {"reaction_quotient", "reaction_quotient", "", "Q, for ΔG° + RT ln Q."}},
      .outputs = {{"enthalpy", "reaction_enthalpy", "kJ/mol"},
                  {"entropy", "reaction_entropy", "J/(mol*K)"},
@@ -130,7 +135,8 @@ std::tuple<double, Vector> hess_law(const std::string& target,
   require(std::ssize(pivots) == count, "one of the reactions is a sum of the others; leave it out");
   const Vector multipliers = matrix.col(count).head(count);
   double enthalpy = 0;
-  for (Eigen::Index step = 0; step < count; ++step) enthalpy += multipliers[step] * known[step].enthalpy;
+  for (Eigen::Index step = 0; step < count; ++step)
+    enthalpy += multipliers[step] * known[step].enthalpy;
   return {enthalpy, multipliers};
 }
 
@@ -138,8 +144,9 @@ const Declare hess_tool(
     hess_law,
     {.name = "hess_law",
      .discipline = "chemistry",
-     .description = "Hess's law: finds the multiples of known reactions that add up to a target reaction, "
-                    "and so its enthalpy. It serves for Gibbs energies and Born-Haber cycles too.",
+     .description =
+         "Hess's law: finds the multiples of known reactions that add up to a target reaction, "
+         "and so its enthalpy. It serves for Gibbs energies and Born-Haber cycles too.",
      .inputs = {{"target", "balanced_equation"}, {"reactions", "thermochemical_equation[]"}},
      .outputs = {{"enthalpy", "reaction_enthalpy", "kJ/mol"},
                  {"multipliers", "stoichiometric_number[]"}},
@@ -173,8 +180,9 @@ const Declare bond_enthalpy_tool(
     bond_enthalpy_estimate,
     {.name = "bond_enthalpy_estimate",
      .discipline = "chemistry",
-     .description = "Estimates a gas-phase reaction enthalpy from mean bond energies that you supply: "
-                    "bonds broken less bonds formed. With none formed, an enthalpy of atomisation.",
+     .description =
+         "Estimates a gas-phase reaction enthalpy from mean bond energies that you supply: "
+         "bonds broken less bonds formed. With none formed, an enthalpy of atomisation.",
      .inputs = {{"broken", "bond_counts", "", "The reactants' bonds, as count_bonds gives them."},
                 {"formed", "bond_counts", "", "The products' bonds.", R"({"default": {}})"},
                 {"bond_enthalpies", "bond_enthalpy[]", "kJ/mol", "By bond."}},

@@ -95,7 +95,8 @@ std::unique_ptr<Worker> PythonHost::start(const Workspace& workspace, std::uint6
                                           const std::stop_token& stop) const {
   const auto& source = state_->source;
   const bool bundled = source.file.empty();
-  state_->prepare(bundled ? our_python() / "orrery/toolkits/execute_code.py" : source.file, stop);
+  state_->prepare(
+      bundled ? our_python() / "orrery/toolkits" / (source.bundled + ".py") : source.file, stop);
   const auto& needs = state_->needs;
 
   Grants grants = source.grants;
@@ -107,9 +108,10 @@ std::unique_ptr<Worker> PythonHost::start(const Workspace& workspace, std::uint6
                   {"roots", array_at(needs, "/roots")},
                   {"functions", JsonArray(source.functions.begin(), source.functions.end())},
                   {"seed", seed}};
-  if (bundled) task["declared"] = bundled_tools();
+  if (bundled) task["declared"] = bundled_tools().at(source.bundled);
   // Code may import any library. Loading them all pays only once a second task comes.
-  const bool loads_all = state_->has_started.exchange(true) && bundled;
+  const bool loads_all =
+      state_->has_started.exchange(true) && bundled && source.bundled == "execute_code";
   return std::make_unique<Worker>(*warm_interpreter(),
                                   dump_json(json_at(needs, loads_all ? "/common" : "/warm")),
                                   workspace, std::vector{dump_json(task)}, grants);
@@ -121,8 +123,8 @@ std::vector<Path> PythonHost::files() const {
   return files;
 }
 
-JsonArray PythonHost::bundled_tools() {
-  return parse_json(embedded_files().at("data/python-tools.json")).value().as_array();
+JsonObject PythonHost::bundled_tools() {
+  return parse_json(embedded_files().at("data/python-tools.json")).value().as_object();
 }
 
 }  // namespace orrery

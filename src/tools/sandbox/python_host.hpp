@@ -12,12 +12,14 @@
 namespace orrery {
 
 struct PythonSource {
-  // Empty for the bundled toolkit, whose one tool is execute_code.
+  // Empty for a bundled toolkit.
   Path file;
   // What tools/list gives: "function", "Class.method" or "method". Empty means the file's public
   // functions. A name that the file lacks is left out.
   std::vector<std::string> functions;
   Grants grants;
+  // Without a file: the module of python/orrery/toolkits/.
+  std::string bundled = "execute_code";
 };
 
 // Serves one Python file. Its workers answer tools/list and tools/call (MCP 2026-07-28). All hosts
@@ -37,8 +39,8 @@ class PythonHost {
   // The toolkit's file and the modules beside it that it imports, once a worker has started.
   std::vector<Path> files() const;
 
-  // The `tools` of the bundled toolkit's tools/list, without starting Python.
-  static JsonArray bundled_tools();
+  // The `tools` of each bundled toolkit's tools/list, by module, without starting Python.
+  static JsonObject bundled_tools();
 
  private:
   struct State;

@@ -17,16 +17,18 @@ constexpr int max_search_work = 200'000;  // conformers times atoms squared
 enum class Field { Mmff94, Mmff94s, Uff };
 constexpr auto names(Field) { return std::array<std::string_view, 3>{"mmff94", "mmff94s", "uff"}; }
 
-constexpr Input seed_input{"seed", "conformer_seed", "", "", R"({"default": 42, "minimum": 1, "maximum": 1000000})"};
+constexpr Input seed_input{"seed", "conformer_seed", "", "",
+                           R"({"default": 42, "minimum": 1, "maximum": 1000000})"};
 constexpr Input field_input{"force_field", "choice", "", "", R"({"default": "mmff94"})"};
 
 Mol with_hydrogens(std::string_view smiles) {
   auto mol = read_smiles(smiles);
   RDKit::MolOps::addHs(*mol);
-  require(mol->getNumAtoms() <= max_atoms, "it has {} atoms with its hydrogens, and the limit is {}",
-          mol->getNumAtoms(), max_atoms);
+  require(mol->getNumAtoms() <= max_atoms,
+          "it has {} atoms with its hydrogens, and the limit is {}", mol->getNumAtoms(), max_atoms);
   std::vector<int> parts;
-  require(RDKit::MolOps::getMolFrags(*mol, parts) == 1, "give one connected molecule, not a salt or a mixture");
+  require(RDKit::MolOps::getMolFrags(*mol, parts) == 1,
+          "give one connected molecule, not a salt or a mixture");
   return mol;
 }
 
@@ -36,7 +38,8 @@ Geometry geometry_of(const RDKit::ROMol& mol, const std::string& smiles, int con
   for (const auto* atom : mol.atoms()) {
     const auto& point = mol.getConformer(conformer).getAtomPos(atom->getIdx());
     const bool deuterium = atom->getAtomicNum() == 1 && atom->getIsotope() == 2;
-    require(deuterium || atom->getIsotope() == 0, "a geometry holds no isotope label but deuterium");
+    require(deuterium || atom->getIsotope() == 0,
+            "a geometry holds no isotope label but deuterium");
     geometry.symbols.push_back(deuterium ? "D" : atom->getSymbol());
     geometry.coordinates.push_back({{{point.x}, {point.y}, {point.z}}});
     unpaired += static_cast<int>(atom->getNumRadicalElectrons());
@@ -54,7 +57,8 @@ std::vector<int> embed(RDKit::ROMol& mol, int count, int seed) {
     parameters.useRandomCoords = true;
     conformers = RDKit::DGeomHelpers::EmbedMultipleConfs(mol, count, parameters);
   }
-  require(!conformers.empty(), "no 3D structure was found; its rings or stereocentres may be impossible");
+  require(!conformers.empty(),
+          "no 3D structure was found; its rings or stereocentres may be impossible");
   return conformers;
 }
 
@@ -80,24 +84,28 @@ Geometry embed_conformer(const Molecule& molecule, int seed) {
   return geometry_of(*mol, molecule.smiles, embed(*mol, 1, seed)[0]);
 }
 
-const Declare embed_tool(
-    embed_conformer,
-    {.name = "embed_conformer",
-     .discipline = "chemistry",
-     .description = "Rough 3D coordinates for a molecule of up to 150 atoms, with its hydrogens added last, by distance "
-                    "geometry (ETKDGv3). Unspecified stereocentres are chosen at random. Optimise it before use.",
-     .inputs = {molecule_input, seed_input},
-     .outputs = {{"conformer", "conformer"}},
-     .example = R"({"molecule": "$parse_smiles.molecule"})"});
+const Declare embed_tool(embed_conformer,
+                         {.name = "embed_conformer",
+                          .discipline = "chemistry",
+                          .description = "Rough 3D coordinates for a molecule of up to 150 atoms, "
+                                         "with its hydrogens added last, by distance "
+                                         "geometry (ETKDGv3). Unspecified stereocentres are chosen "
+                                         "at random. Optimise it before use.",
+                          .inputs = {molecule_input, seed_input},
+                          .outputs = {{"conformer", "conformer"}},
+                          .example = R"({"molecule": "$parse_smiles.molecule"})"});
 
 std::tuple<Geometry, double, double> optimize_conformer(const Geometry& geometry, Field field) {
   const Points positions = positions_of(geometry, max_atoms);
-  if (!geometry.smiles) throw bad_input("a force field needs bonds: use embed_conformer, or else xtb_optimize");
+  if (!geometry.smiles)
+    throw bad_input("a force field needs bonds: use embed_conformer, or else xtb_optimize");
   const auto mol = with_hydrogens(*geometry.smiles);
   mol->addConformer(new RDKit::Conformer(mol->getNumAtoms()));
-  require(geometry_of(*mol, "", 0).symbols == geometry.symbols, "its symbols are not those of its SMILES, in order");
+  require(geometry_of(*mol, "", 0).symbols == geometry.symbols,
+          "its symbols are not those of its SMILES, in order");
   for (int atom = 0; atom < positions.cols(); ++atom) {
-    mol->getConformer().setAtomPos(atom, {positions(0, atom), positions(1, atom), positions(2, atom)});
+    mol->getConformer().setAtomPos(atom,
+                                   {positions(0, atom), positions(1, atom), positions(2, atom)});
   }
   const auto [before, after] = minimise(*mol, 0, field);
   auto optimised = geometry;
@@ -105,20 +113,21 @@ std::tuple<Geometry, double, double> optimize_conformer(const Geometry& geometry
   return {optimised, after, before};
 }
 
-const Declare optimize_tool(
-    optimize_conformer,
-    {.name = "optimize_conformer",
-     .discipline = "chemistry",
-     .description = "Optimises a conformer's geometry to the nearest minimum of a force field, in vacuum. Its energies "
-                    "compare only conformers of one molecule.",
-     .inputs = {{"conformer", "conformer"}, field_input},
-     .outputs = {{"geometry", "optimized_geometry"},
-                 {"energy", "force_field_energy", "kcal/mol"},
-                 {"initial_energy", "force_field_energy", "kcal/mol"}},
-     .example = R"({"conformer": "$embed_conformer.conformer"})"});
+const Declare optimize_tool(optimize_conformer,
+                            {.name = "optimize_conformer",
+                             .discipline = "chemistry",
+                             .description = "Optimises a conformer's geometry to the nearest "
+                                            "minimum of a force field, in vacuum. Its energies "
+                                            "compare only conformers of one molecule.",
+                             .inputs = {{"conformer", "conformer"}, field_input},
+                             .outputs = {{"geometry", "optimized_geometry"},
+                                         {"energy", "force_field_energy", "kcal/mol"},
+                                         {"initial_energy", "force_field_energy", "kcal/mol"}},
+                             .example = R"({"conformer": "$embed_conformer.conformer"})"});
 
-std::tuple<Geometry, double, std::vector<double>> search_conformers(const Molecule& molecule, int count,
-                                                                    Field field, int seed) {
+std::tuple<Geometry, double, std::vector<double>> search_conformers(const Molecule& molecule,
+                                                                    int count, Field field,
+                                                                    int seed) {
   const auto mol = with_hydrogens(molecule.smiles);
   const int most = max_search_work / static_cast<int>(mol->getNumAtoms() * mol->getNumAtoms());
   require(count <= most, "for {} atoms, count is at most {}", mol->getNumAtoms(), most);
@@ -141,12 +150,15 @@ const Declare search_tool(
     search_conformers,
     {.name = "search_conformers",
      .discipline = "chemistry",
-     .description = "A conformational search: embeds (ETKDGv3) and optimises several conformers, and gives the one of "
-                    "lowest energy and the distinct energies above it. It may miss the global minimum, and it mixes "
+     .description = "A conformational search: embeds (ETKDGv3) and optimises several conformers, "
+                    "and gives the one of "
+                    "lowest energy and the distinct energies above it. It may miss the global "
+                    "minimum, and it mixes "
                     "unspecified stereoisomers. count × atoms² is at most 200,000.",
      .inputs = {molecule_input,
                 {"count", "conformer_count", "", "", R"({"default": 20, "maximum": 500})"},
-                field_input, seed_input},
+                field_input,
+                seed_input},
      .outputs = {{"geometry", "optimized_geometry"},
                  {"energy", "force_field_energy", "kcal/mol"},
                  {"relative_energies", "force_field_energy[]", "kcal/mol"}},

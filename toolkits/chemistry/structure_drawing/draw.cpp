@@ -32,21 +32,22 @@ std::string draw_molecule(const Molecule& molecule, const std::optional<std::str
   return path;
 }
 
-const Declare draw_tool(
-    draw_molecule,
-    {.name = "draw_molecule",
-     .discipline = "chemistry",
-     .stage = Stage::Visualization,
-     .description = "Draws the skeletal formula (2D structure) of a molecule of up to 200 heavy atoms as a PNG "
-                    "picture, with its stereocentres labelled.",
-     .inputs = {molecule_input,
-                {"highlight", "smarts", "", "A substructure to colour."},
-                {"number_atoms", "flag", "", "", R"({"default": false})"},
-                {"caption", "text", "", "In ASCII.", R"({"default": "", "maxLength": 80})"},
-                {"path", "path", "", "", R"({"default": "molecule.png"})"}},
-     .outputs = {{"path", "path"}},
-     .example = R"({"molecule": "$parse_smiles.molecule", "highlight": "C=O"})",
-     .writes_files = true});
+const Declare draw_tool(draw_molecule,
+                        {.name = "draw_molecule",
+                         .discipline = "chemistry",
+                         .stage = Stage::Visualization,
+                         .description = "Draws the skeletal formula (2D structure) of a molecule "
+                                        "of up to 200 heavy atoms as a PNG "
+                                        "picture, with its stereocentres labelled.",
+                         .inputs = {molecule_input,
+                                    {"highlight", "smarts", "", "A substructure to colour."},
+                                    {"number_atoms", "flag", "", "", R"({"default": false})"},
+                                    {"caption", "text", "", "In ASCII.",
+                                     R"({"default": "", "maxLength": 80})"},
+                                    {"path", "path", "", "", R"({"default": "molecule.png"})"}},
+                         .outputs = {{"path", "path"}},
+                         .example = R"({"molecule": "$parse_smiles.molecule", "highlight": "C=O"})",
+                         .writes_files = true});
 
 }  // namespace
 }  // namespace orrery::toolkits

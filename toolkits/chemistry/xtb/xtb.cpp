@@ -24,7 +24,8 @@ using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, Deleter<Pointer, D
 // GFN2-xTB for one molecule, in atomic units. Each calculation starts from the last one's charges.
 class Xtb {
  public:
-  Xtb(const Geometry& geometry, int max_atoms) : start(positions_of(geometry, max_atoms).reshaped() / bohr) {
+  Xtb(const Geometry& geometry, int max_atoms)
+      : start(positions_of(geometry, max_atoms).reshaped() / bohr) {
     std::vector<int> numbers;
     const double charge = charge_ = geometry.charge.value_or(0);
     double electrons = -charge;
@@ -34,12 +35,15 @@ class Xtb {
       electrons += numbers.back();
     }
     const int multiplicity = geometry.multiplicity.value_or(std::fmod(electrons, 2) == 0 ? 1 : 2);
-    require(std::abs(charge) <= 10 && electrons > 0, "a charge of {} is impossible, or past ±10", charge);
-    require(multiplicity > 0 && multiplicity <= electrons + 1 && std::fmod(electrons + multiplicity, 2) == 1,
+    require(std::abs(charge) <= 10 && electrons > 0, "a charge of {} is impossible, or past ±10",
+            charge);
+    require(multiplicity > 0 && multiplicity <= electrons + 1 &&
+                std::fmod(electrons + multiplicity, 2) == 1,
             "{} electrons cannot have a multiplicity of {}", electrons, multiplicity);
     unpaired = multiplicity - 1;
-    structure_.reset(tblite_new_structure(error_.get(), static_cast<int>(numbers.size()), numbers.data(),
-                                          start.data(), &charge, &unpaired, nullptr, nullptr));
+    structure_.reset(tblite_new_structure(error_.get(), static_cast<int>(numbers.size()),
+                                          numbers.data(), start.data(), &charge, &unpaired, nullptr,
+                                          nullptr));
     check();
     tblite_set_context_verbosity(context_.get(), 0);
     calculator_.reset(tblite_new_gfn2_calculator(context_.get(), structure_.get(), nullptr));
@@ -81,7 +85,8 @@ class Xtb {
     std::array<char, 512> message{};
     const int size = message.size() - 1;
     if (tblite_check_error(error_.get())) tblite_get_error(error_.get(), message.data(), &size);
-    if (tblite_check_context(context_.get())) tblite_get_context_error(context_.get(), message.data(), &size);
+    if (tblite_check_context(context_.get()))
+      tblite_get_context_error(context_.get(), message.data(), &size);
     require(message[0] == 0, "GFN2-xTB gave no result: {}", message.data());
   }
 
@@ -102,7 +107,9 @@ auto xtb_energy(const Geometry& geometry) {
   const Given lumo = filled < xtb.orbitals ? Given(levels[filled]) : Given();
   const double debyes = elementary_charge * bohr_radius * light_speed * 1e21;
   return std::tuple(energy, homo, lumo, homo && lumo ? Given(*lumo - *homo) : Given(),
-                    geometry.charge.value_or(0) == 0 ? Given(xtb.get(tblite_get_result_dipole, 3).norm() * debyes) : Given(),
+                    geometry.charge.value_or(0) == 0
+                        ? Given(xtb.get(tblite_get_result_dipole, 3).norm() * debyes)
+                        : Given(),
                     xtb.get(tblite_get_result_charges, xtb.start.size() / 3));
 }
 
@@ -110,9 +117,12 @@ const Declare energy_tool(
     xtb_energy,
     {.name = "xtb_energy",
      .discipline = "chemistry",
-     .description = "A semi-empirical quantum-chemistry calculation (GFN2-xTB, by tblite) of up to 200 atoms in vacuum, at "
-                    "a fixed geometry: total energy, HOMO-LUMO gap, Mulliken partial charges and, if neutral, dipole "
-                    "moment. Its energies compare only with other xTB ones, and its gaps are too small.",
+     .description =
+         "A semi-empirical quantum-chemistry calculation (GFN2-xTB, by tblite) of up to 200 atoms "
+         "in vacuum, at "
+         "a fixed geometry: total energy, HOMO-LUMO gap, Mulliken partial charges and, if neutral, "
+         "dipole "
+         "moment. Its energies compare only with other xTB ones, and its gaps are too small.",
      .inputs = {{"geometry", "molecular_geometry"}},
      .outputs = {{"energy", "xtb_energy", "hartree"},
                  {"homo", "orbital_energy", "eV"},
@@ -134,7 +144,8 @@ std::tuple<Geometry, double> xtb_optimize(Geometry geometry) {
   Matrix inverse = Matrix::Identity(positions.size(), positions.size()) * 3;
   double scale = 1;
   for (int calculation = 0; gradient.cwiseAbs().maxCoeff() > converged_force; ++calculation) {
-    require(calculation < max_calculations, "the geometry did not converge in {} steps", max_calculations);
+    require(calculation < max_calculations, "the geometry did not converge in {} steps",
+            max_calculations);
     Vector step = -inverse * gradient;
     step *= scale * std::min(1.0, longest_step / step.cwiseAbs().maxCoeff());
     const double reached = xtb.energy_at(positions + step);
@@ -157,16 +168,18 @@ std::tuple<Geometry, double> xtb_optimize(Geometry geometry) {
   return {geometry, energy};
 }
 
-const Declare optimize_tool(
-    xtb_optimize,
-    {.name = "xtb_optimize",
-     .discipline = "chemistry",
-     .description = "Optimises the geometry of up to 50 atoms in vacuum with the semi-empirical quantum method GFN2-xTB, "
-                    "until no force passes 1e-4 hartree/bohr. A symmetric start may end on a saddle point, which "
-                    "xtb_frequencies shows.",
-     .inputs = {{"geometry", "molecular_geometry"}},
-     .outputs = {{"geometry", "xtb_geometry"}, {"energy", "xtb_energy", "hartree"}},
-     .example = R"({"geometry": "$parse_xyz.geometry"})"});
+const Declare optimize_tool(xtb_optimize,
+                            {.name = "xtb_optimize",
+                             .discipline = "chemistry",
+                             .description = "Optimises the geometry of up to 50 atoms in vacuum "
+                                            "with the semi-empirical quantum method GFN2-xTB, "
+                                            "until no force passes 1e-4 hartree/bohr. A symmetric "
+                                            "start may end on a saddle point, which "
+                                            "xtb_frequencies shows.",
+                             .inputs = {{"geometry", "molecular_geometry"}},
+                             .outputs = {{"geometry", "xtb_geometry"},
+                                         {"energy", "xtb_energy", "hartree"}},
+                             .example = R"({"geometry": "$parse_xyz.geometry"})"});
 
 // An orthonormal basis of the mass-weighted motions that neither shift nor turn the molecule.
 Matrix internal_motions(const Vector& positions, const Vector& masses) {
@@ -175,11 +188,13 @@ Matrix internal_motions(const Vector& positions, const Vector& masses) {
   Matrix rigid(6, positions.size());
   for (Eigen::Index atom = 0; atom < masses.size(); ++atom) {
     const Vector3 at = points.col(atom) - centre;
-    rigid.middleCols<3>(3 * atom) << 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, -at.z(), at.y(), at.z(), 0, -at.x(), -at.y(), at.x(), 0;
+    rigid.middleCols<3>(3 * atom) << 1, 0, 0, 0, 1, 0, 0, 0, 1, 0, -at.z(), at.y(), at.z(), 0,
+        -at.x(), -at.y(), at.x(), 0;
     rigid.middleCols<3>(3 * atom) *= std::sqrt(masses[atom]);
   }
   const auto system = singular_system(rigid);
-  return system.right.rightCols(positions.size() - (system.values.array() > 1e-2 * std::sqrt(masses.sum())).count());
+  return system.right.rightCols(positions.size() -
+                                (system.values.array() > 1e-2 * std::sqrt(masses.sum())).count());
 }
 
 auto xtb_frequencies(const Geometry& geometry) {
@@ -194,18 +209,21 @@ auto xtb_frequencies(const Geometry& geometry) {
   require(gradient_at(xtb.start).cwiseAbs().maxCoeff() < 1e-3,
           "the geometry is not stationary for GFN2-xTB; call xtb_optimize first");
   Matrix modes = internal_motions(xtb.start, masses);
-  for (Eigen::Index row = 0; row < modes.rows(); ++row) modes.row(row) /= std::sqrt(masses[row / 3]);
+  for (Eigen::Index row = 0; row < modes.rows(); ++row)
+    modes.row(row) /= std::sqrt(masses[row / 3]);
   Matrix hessian(modes.cols(), modes.cols());
   for (Eigen::Index mode = 0; mode < modes.cols(); ++mode) {
     const double size = nudge / modes.col(mode).norm();
     const Vector step = size * modes.col(mode);
     const Vector ahead = gradient_at(xtb.start + step);
-    hessian.col(mode) = modes.transpose() * Vector(ahead - gradient_at(xtb.start - step)) / (2 * size);
+    hessian.col(mode) =
+        modes.transpose() * Vector(ahead - gradient_at(xtb.start - step)) / (2 * size);
   }
   const double unit = std::sqrt(hartree / dalton) / bohr_radius / (200 * pi * light_speed);
   std::vector<double> real, imaginary;
   double zero_point = 0;
-  for (const double curvature : symmetric_eigensystem((hessian + hessian.transpose()) / 2, false).values) {
+  for (const double curvature :
+       symmetric_eigensystem((hessian + hessian.transpose()) / 2, false).values) {
     (curvature > 0 ? real : imaginary).push_back(unit * std::sqrt(std::abs(curvature)));
     if (curvature > 0) zero_point += real.back() / 2 * planck * light_speed * avogadro / 10;
   }
@@ -216,8 +234,10 @@ const Declare frequencies_tool(
     xtb_frequencies,
     {.name = "xtb_frequencies",
      .discipline = "chemistry",
-     .description = "The harmonic vibrational wavenumbers (normal modes, unscaled) and zero-point energy of up to 25 atoms "
-                    "by GFN2-xTB, at a geometry from xtb_optimize. An imaginary mode means a saddle point.",
+     .description =
+         "The harmonic vibrational wavenumbers (normal modes, unscaled) and zero-point energy of "
+         "up to 25 atoms "
+         "by GFN2-xTB, at a geometry from xtb_optimize. An imaginary mode means a saddle point.",
      .inputs = {{"geometry", "xtb_geometry"}},
      .outputs = {{"wavenumbers", "vibrational_wavenumber[]", "cm^-1"},
                  {"imaginary", "imaginary_wavenumber[]", "cm^-1"},
