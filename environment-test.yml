@@ -8,7 +8,6 @@ dependencies:
   - gtest=1.18
   - mcp=1.28
   - numpy=2
-  - periodictable=2
   - pillow
   - pyarrow-core=25.0
   - pint=0.25

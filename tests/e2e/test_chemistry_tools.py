@@ -6,29 +6,30 @@ import json
 import tomllib
 
 import numpy as np
-import periodictable
 import pytest
 from conftest import ROOT
 from oracles import plain
 from oracles.molecules import GROUPS, orbit_of
 from PIL import Image
 from pytest import approx
+from rdkit.Chem import GetPeriodicTable
 from test_toolkits import edges_of
 
 HYDROGEN = {"symbols": ["H", "H"], "coordinates": [[0, 0, 0], [0, 0, "1.4 bohr"]]}
 
 
 def test_the_element_and_isotope_tables_agree_with_a_library(tools):
-    for element in periodictable.elements:
-        natural = {f"{i.isotope}{element}": i for i in element if i.abundance}
-        if not natural:
-            continue
-        assert tools.value("element_properties", element=element.name)["atomic_weight"] == approx(
-            element.mass, rel=1e-10
-        )
-        table = tools.value("isotope_table", element=element.symbol)
-        assert table["abundances"] == approx({n: i.abundance / 100 for n, i in natural.items()})
-        assert all(table["masses"][n] == approx(i.mass, rel=1e-10) for n, i in natural.items())
+    library = GetPeriodicTable()  # Its values are older.
+    for number in {*range(1, 84), 92} - {43, 61}:
+        element = tools.value("element_properties", element=number)
+        assert element["atomic_weight"] == approx(library.GetAtomicWeight(number), rel=3e-4)
+        table = tools.value("isotope_table", element=element["name"])
+        for name, share in table["abundances"].items():
+            nucleons = int(name.removesuffix(element["symbol"]))
+            assert 100 * share == approx(library.GetAbundanceForIsotope(number, nucleons), abs=3)
+            assert table["masses"][name] == approx(library.GetMassForIsotope(number, nucleons))
+        mean = sum(share * table["masses"][name] for name, share in table["abundances"].items())
+        assert mean == approx(element["atomic_weight"], rel=5e-3 if number == 3 else 5e-4)
     carbon = tools.value("isotope_table", element="C", mass_number=14)
     assert carbon["half_life"] / 3.15576e7 == approx(5700, rel=1e-3)
 

@@ -9,6 +9,7 @@ from oracles import assert_close, oracle
 
 R = c.R / 1000
 FARADAY = c.value("Faraday constant")
+OLDER_WEIGHTS = 5e-4  # how far pymatgen's atomic weights are from those of 2021
 FORMULAS = ["H2O", "C6H12O6", "Ca3(PO4)2", "K4[Fe(CN)6]", "ZnSe", "LiAlH4", "C8H10N4O2", "UF6"]
 EQUATIONS = [
     "C8H18 + O2 -> CO2 + H2O",
@@ -46,9 +47,13 @@ def solved(residual, low, high, **values):
 
 
 def parsed(formula):
-    import periodictable
+    from pymatgen.core import Composition
 
-    return periodictable.formula(formula.replace("[", "(").replace("]", ")"))
+    return Composition(formula)
+
+
+def weight(formula):
+    return float(parsed(formula).weight)
 
 
 def terms(equation):
@@ -58,11 +63,11 @@ def terms(equation):
             yield name, sign * int(count or 1)
 
 
-@oracle(lambda rng, large: {"formula": pick(rng, FORMULAS)})
+@oracle(lambda rng, large: {"formula": pick(rng, FORMULAS)}, rel=OLDER_WEIGHTS)
 def molar_mass(formula):
     compound = parsed(formula)
-    shares = {str(element): share for element, share in compound.mass_fraction.items()}
-    return {"molar_mass": compound.mass, "mass_fractions": shares}
+    shares = {str(element): float(compound.get_wt_fraction(element)) for element in compound}
+    return {"molar_mass": float(compound.weight), "mass_fractions": shares}
 
 
 def an_analysis(rng, large):
@@ -73,8 +78,8 @@ def an_analysis(rng, large):
 
 @oracle(an_analysis)
 def empirical_formula(masses, molar_mass):
-    counts = {s: round(m / 100 * molar_mass / parsed(s).mass) for s, m in masses.items()}
-    return {"molecular_formula": str(parsed("".join(f"{s}{n}" for s, n in counts.items())).hill)}
+    counts = {s: round(m / 100 * molar_mass / weight(s)) for s, m in masses.items()}
+    return {"molecular_formula": parsed(counts).hill_formula.replace(" ", "")}
 
 
 @oracle(drawn(molar_mass=(2, 500), mass=(0.1, 50), volume=(0.01, 2)))
@@ -83,7 +88,8 @@ def amount_of_substance(molar_mass, mass, volume):
     return {"amount": moles, "molecules": moles * c.N_A, "concentration": moles / volume}
 
 
-ELEMENTS = ["H", "Li", "N", "F", "Mg", "Si", "Cl", "Ti", "Fe", "Cu", "Br", "Ag", "I", "Au"]
+# Tables differ on the electronegativities of the sixth period.
+ELEMENTS = ["H", "Li", "N", "F", "Mg", "Si", "Cl", "Ti", "Fe", "Cu", "Br", "Ag", "I"]
 
 
 @oracle(lambda rng, large: {"element": pick(rng, ELEMENTS)}, rel=5e-3, cases=14)
@@ -116,8 +122,8 @@ def balance_equation(equation):
     import sympy
 
     names, signs = zip(*terms(equation), strict=True)
-    atoms = [parsed(name).atoms for name in names]
-    matrix = sympy.Matrix([[part.get(e, 0) for part in atoms] for e in set().union(*atoms)])
+    atoms = [parsed(name).get_el_amt_dict() for name in names]
+    matrix = sympy.Matrix([[int(part.get(e, 0)) for part in atoms] for e in set().union(*atoms)])
     [ratios] = matrix.nullspace()
     whole = ratios * sympy.lcm([ratio.q for ratio in ratios]) * sympy.sign(ratios[0]) * signs[0]
     return {"coefficients": dict(zip(names, map(int, whole), strict=True))}
@@ -128,9 +134,9 @@ def a_charge_of_reactants(rng, large):
     return {"equation": "Fe2O3 + 3 CO -> 2 Fe + 3 CO2", "masses": masses}
 
 
-@oracle(a_charge_of_reactants)
+@oracle(a_charge_of_reactants, rel=OLDER_WEIGHTS)
 def reaction_stoichiometry(equation, masses):
-    grams = {name: abs(count) * parsed(name).mass for name, count in terms(equation)}
+    grams = {name: abs(count) * weight(name) for name, count in terms(equation)}
     extent, limiting = min((mass / grams[name], name) for name, mass in masses.items())
     return {"limiting_reagent": limiting, "masses": {n: extent * g for n, g in grams.items()}}
 
@@ -140,12 +146,12 @@ def a_gas(rng, large):
     return {"composition": shares, "pressure": rng.uniform(0.5, 5), "temperature": 350}
 
 
-@oracle(a_gas)
+@oracle(a_gas, rel=OLDER_WEIGHTS)
 def gas_mixture(composition, pressure, temperature):
     from scipy.stats import entropy
 
     shares = list(composition.values())
-    mean = np.average([parsed(name).mass for name in composition], weights=shares)
+    mean = np.average([weight(name) for name in composition], weights=shares)
     return {
         "molar_mass": mean,
         "density": pressure * c.bar * mean * c.gram / (c.R * temperature),
@@ -397,7 +403,7 @@ def raoult_mixture(vapor_pressures, mole_fractions, pressure):
 @oracle(drawn(molality=(0.001, 0.1), van_t_hoff_factor=(1, 3)), rel=2e-3)
 def colligative_properties(molality, van_t_hoff_factor):
     """From water's enthalpies of fusion and vaporisation, 6.01 and 40.66 kJ/mol."""
-    ratio = molality * van_t_hoff_factor * parsed("H2O").mass / 1000
+    ratio = molality * van_t_hoff_factor * weight("H2O") / 1000
     return {
         "freezing_depression": R * 273.15**2 / 6.01 * ratio,
         "boiling_elevation": R * 373.15**2 / 40.66 * ratio,

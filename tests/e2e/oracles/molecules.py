@@ -10,7 +10,7 @@ import numpy as np
 from scipy import constants as c
 
 from oracles import oracle
-from oracles.chemistry import pick
+from oracles.chemistry import pick, weight
 
 SMALL = ["CCO", "CC(=O)N", "C=CC#N", "CS(C)=O", "FC(Cl)Br", "c1ccoc1"]
 DRUGS = [
@@ -352,12 +352,10 @@ def a_minimum(rng, large):
 @oracle(a_minimum, rel=1e-3, cases=3, shared_library=True)
 def xtb_frequencies(geometry):
     """From the whole Cartesian Hessian, less its six lowest modes."""
-    import periodictable
-
     surface, start = gfn2(geometry["symbols"]), np.ravel(geometry["coordinates"]) / BOHR
     steps = 0.005 * np.eye(start.size)
     hessian = np.array([surface(start + s)[1] - surface(start - s)[1] for s in steps]) / 0.01
-    masses = [getattr(periodictable, symbol).mass for symbol in geometry["symbols"]]
+    masses = [weight(symbol) for symbol in geometry["symbols"]]
     roots = np.repeat(masses, 3) ** 0.5 / c.value("electron mass in u") ** 0.5
     hartrees = np.linalg.eigvalsh(hessian / np.outer(roots, roots))[6:] ** 0.5
     return {"wavenumbers": hartrees * c.value("hartree-inverse meter relationship") / 100}

@@ -4,6 +4,7 @@
 #include <GraphMol/ForceFieldHelpers/MMFF/Builder.h>
 #include <GraphMol/ForceFieldHelpers/UFF/AtomTyper.h>
 #include <GraphMol/ForceFieldHelpers/UFF/Builder.h>
+#include <GraphMol/MolOps.h>
 
 #include "toolkits/chemistry/geometry.hpp"
 #include "toolkits/chemistry/molecule.hpp"
