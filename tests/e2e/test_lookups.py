@@ -48,6 +48,11 @@ def test_what_is_fetched_feeds_other_tools(online):
     )
 
 
+def test_a_fetched_smiles_feeds_the_molecule_tools(online):
+    online.value("pubchem_lookup", query="702", by="cid")
+    assert online.value("parse_smiles", smiles="$r1.smiles")["formula"] == "C2H6O"
+
+
 def test_other_tools_still_have_no_network(shell, services):
     url = f"{services.url}/download/1abc.cif"
     code = f"import urllib.request\ndef fetch():\n    urllib.request.urlopen({url!r})\n"

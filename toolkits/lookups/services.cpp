@@ -104,7 +104,7 @@ const Declare pubchem_tool(
      .outputs = {{"cid", "count"},
                  {"title", "compound_name"},
                  {"iupac_name", "compound_name"},
-                 {"smiles", "text"},
+                 {"smiles", "smiles"},
                  {"inchikey", "text"},
                  {"formula", "chemical_formula"},
                  {"molar_mass", "molar_mass", "g/mol"},
