@@ -3,11 +3,20 @@
 #include <ATen/Context.h>
 #include <ATen/DeviceAccelerator.h>
 #include <ATen/ops/empty.h>
+#include <unistd.h>
 
 #include <algorithm>
 
 namespace orrery::trainer {
 namespace {
+
+// Gloo and NCCL print to standard output. From now on, that goes to standard error.
+std::FILE* take_standard_output() {
+  auto* stream = fdopen(dup(STDOUT_FILENO), "w");
+  if (!stream) throw refuse("standard output is closed");
+  dup2(STDERR_FILENO, STDOUT_FILENO);
+  return stream;
+}
 
 bool has_bf16(bool cuda) {
   // True from compute capability 8 on.
@@ -83,7 +92,8 @@ double fit_in_memory(Setup& setup) {
 }  // namespace
 
 Setup::Setup(const Path& job_file)
-    : job(read_job(job_file)),
+    : progress(take_standard_output()),
+      job(read_job(job_file)),
       shape(read_architecture(job.model)),
       samples(read_samples(job, shape)),
       lessons(plan_lessons(job, samples)),
@@ -118,8 +128,8 @@ Setup::Setup(const Path& job_file)
 
 void Setup::report(const Json& event) const {
   if (!ranks.leads()) return;
-  fmt::print("{}\n", event.dump());
-  std::fflush(stdout);
+  fmt::print(progress, "{}\n", event.dump());
+  std::fflush(progress);
 }
 
 }  // namespace orrery::trainer

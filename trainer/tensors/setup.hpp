@@ -18,6 +18,7 @@ struct Setup {
   // A line of progress, if this rank leads.
   void report(const Json& event) const;
 
+  std::FILE* const progress;
   const Job job;
   const Architecture shape;
   const Samples samples;
