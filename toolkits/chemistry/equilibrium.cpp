@@ -117,6 +117,7 @@ auto solve_equilibrium(const std::vector<std::string>& equations, const Vector& 
   require(std::ssize(equations) == constants.size() && constants.size() <= max_reactions,
           "give one constant for each equation, and at most {} of them", max_reactions);
   std::vector<Reaction> parsed;
+  parsed.reserve(equations.size());
   for (const auto& equation : equations) parsed.push_back(parse_balanced_reaction(equation));
   const ReactionSystem system(parsed);
   Mixture mixture{{}, system.ordered(initial), pressure, inert};

@@ -200,6 +200,7 @@ struct Step {
 auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial,
                       const Vector& times) {
   std::vector<Reaction> reactions;
+  reactions.reserve(steps.size());
   for (const auto& step : steps) reactions.push_back(parse_reaction(step.equation));
   const ReactionSystem system(reactions);
   std::vector<std::vector<std::pair<Eigen::Index, double>>> terms;

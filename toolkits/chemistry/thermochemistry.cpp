@@ -125,6 +125,7 @@ struct KnownReaction {
 std::tuple<double, Vector> hess_law(const std::string& target,
                                     const std::vector<KnownReaction>& known) {
   std::vector<Reaction> reactions;
+  reactions.reserve(known.size() + 1);
   for (const auto& step : known) reactions.push_back(parse_balanced_reaction(step.equation));
   reactions.push_back(parse_balanced_reaction(target));
   Matrix matrix = ReactionSystem(reactions).coefficients.transpose();
@@ -156,7 +157,7 @@ const Declare hess_tool(
 
 // "H-C" and "C-H" are one bond.
 std::string bond_key(const std::string& written) {
-  const auto bond = replace_all(replace_all(written, "≡", "#"), "–", "-");
+  auto bond = replace_all(replace_all(written, "≡", "#"), "–", "-");
   const auto at = bond.find_first_of("-=#:");
   if (at == std::string::npos) return bond;
   return std::min(bond, bond.substr(at + 1) + bond[at] + bond.substr(0, at));

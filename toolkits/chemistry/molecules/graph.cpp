@@ -192,6 +192,7 @@ auto fragment_masses(const Molecule& molecule) {
   }
   const double whole = add_side(mol->getAtomWithIdx(0), mol->getAtomWithIdx(0));
   std::vector<double> masses;
+  masses.reserve(fragments.size());
   for (const auto& fragment : fragments) masses.push_back(fragment.second);
   std::ranges::sort(masses);
   return std::tuple(whole, fragments, masses);

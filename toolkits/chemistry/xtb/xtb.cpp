@@ -104,7 +104,8 @@ auto xtb_energy(const Geometry& geometry) {
   const Vector levels = xtb.get(tblite_get_result_orbital_energies, xtb.orbitals) * electronvolts;
   const auto filled = std::lround(xtb.occupations().head(xtb.orbitals).sum());
   const Given homo = filled > 0 ? Given(levels[filled - 1]) : Given();
-  const Given lumo = filled < xtb.orbitals ? Given(levels[filled]) : Given();
+  // Both spins share one set of orbitals, so an open shell has no gap to speak of.
+  const Given lumo = xtb.unpaired == 0 && filled < xtb.orbitals ? Given(levels[filled]) : Given();
   const double debyes = elementary_charge * bohr_radius * light_speed * 1e21;
   return std::tuple(energy, homo, lumo, homo && lumo ? Given(*lumo - *homo) : Given(),
                     geometry.charge.value_or(0) == 0
@@ -120,7 +121,8 @@ const Declare energy_tool(
      .description =
          "A semi-empirical quantum-chemistry calculation (GFN2-xTB, by tblite) of up to 200 atoms "
          "in vacuum, at "
-         "a fixed geometry: total energy, HOMO-LUMO gap, Mulliken partial charges and, if neutral, "
+         "a fixed geometry: total energy, a singlet's HOMO-LUMO gap, Mulliken partial charges and, "
+         "if neutral, "
          "dipole "
          "moment. Its energies compare only with other xTB ones, and its gaps are too small.",
      .inputs = {{"geometry", "molecular_geometry"}},
