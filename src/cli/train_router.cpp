@@ -67,7 +67,10 @@ void fit_and_report(const RouterFlags& flags, const Profiled& profiled,
                           fmt::format("{} questions of run {}", book.cases.size(), profiled.run)},
                          {"Cap", fmt::format("{} per 1,000 questions{}", per_thousand(cap), why)},
                          {"Cost", per_thousand(cost_usd) + " per 1,000 of those questions"}}};
-  if (const auto held_out = cross_validate(book, cap, flags.max_calls, stop)) {
+  // A search leaves gaps, and what fills them is no test.
+  const auto held_out =
+      flags.search.empty() ? cross_validate(book, cap, flags.max_calls, stop) : std::nullopt;
+  if (held_out) {
     report.json["cross_validation"] = to_json(*held_out);
     summary.rows.push_back(
         {"Cross-validated",
@@ -102,7 +105,8 @@ void fit_to_search(const RouterFlags& flags) {
 
 int train_router(const RouterFlags& flags) {
   if (flags.out.empty()) throw bad_input("name the router's file with --out");
-  FileWriter{flags.out};  // A bad path fails before anything is bought.
+  // A bad path fails before anything is bought.
+  static_cast<void>(FileWriter(flags.out));
   if (!flags.search.empty()) {
     fit_to_search(flags);
     return 0;

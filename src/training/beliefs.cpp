@@ -48,13 +48,11 @@ void update_mean(std::array<double, Size>& mean, const std::array<double, Size>&
 
 RoutedExpert measure_expert(const Casebook& book, std::size_t index) {
   RoutedExpert expert = book.experts[index];
-  double asked = 0;
   double replies = 0;
   double answers = 0;
   for (const Case& question : book.cases) {
     const Evidence& evidence = question.evidence;
-    asked += holds(evidence.asked, index);
-    replies += holds(evidence.asked & ~evidence.failed, index);
+    replies += !holds(evidence.failed, index);
     expert.accuracy += holds(question.right, index);
     expert.cost_usd += question.costs_usd[index];
     if (holds(evidence.answered, index)) {
@@ -65,7 +63,7 @@ RoutedExpert measure_expert(const Casebook& book, std::size_t index) {
     throw bad_input("{} has no reply to any of these questions; choose the others with --expert",
                     book.names[index]);
   }
-  expert.accuracy /= asked;
+  expert.accuracy /= double(book.cases.size());
   expert.cost_usd /= replies;
   return expert;
 }
@@ -114,7 +112,7 @@ Beliefs::Beliefs(const Casebook& book)
   fit_general_belief();
 
   const ExpertSet all = only_expert(book.experts.size()) - 1;
-  const Weights belief = fit_stage(all, 0);
+  const Weights belief = fit_stage(all);
   const double trust_in_grades = count / (count + questions_to_trust_grades);
   for (std::size_t i = 0; i < book.cases.size(); ++i) {
     auto& chances = hindsight_.emplace_back(book.experts.size());
@@ -179,14 +177,11 @@ void Beliefs::fit_general_belief() {
   router_.belief = contests.fit(prior, 1.6 / sizes.size());
 }
 
-Weights Beliefs::fit_stage(ExpertSet set) const { return fit_stage(set, set); }
-
-Weights Beliefs::fit_stage(ExpertSet set, ExpertSet required) const {
+Weights Beliefs::fit_stage(ExpertSet set) const {
   const auto named = members(set);
   Contests contests;
   for (std::size_t i = 0; i < book_.cases.size(); ++i) {
     const Case& question = book_.cases[i];
-    if ((question.evidence.asked & required) != required) continue;
     add_contests(contests, question, find_candidates(question.evidence, assessments_[i], set),
                  named);
   }

@@ -30,7 +30,6 @@ class Beliefs {
  private:
   void fit_reliabilities();
   void fit_general_belief();
-  Weights fit_stage(ExpertSet set, ExpertSet required) const;
 
   const Casebook& book_;
   Router router_;

@@ -9,6 +9,7 @@
 #include "grading/grade.hpp"
 #include "policies/router.hpp"
 #include "search/search_tree.hpp"
+#include "training/imputation.hpp"
 
 namespace orrery::routing {
 
@@ -38,12 +39,6 @@ Casebook Casebook::subset(const std::function<bool(std::size_t)>& keeps) const {
     if (keeps(i)) kept.cases.push_back(cases[i]);
   }
   return kept;
-}
-
-bool Casebook::is_complete() const {
-  return std::ranges::all_of(cases, [&](const Case& one) {
-    return std::popcount(one.evidence.asked) == std::ssize(names);
-  });
 }
 
 void add_profile_cases(Casebook& book, Store& store, const Run& run,
@@ -102,6 +97,14 @@ void add_search_cases(Casebook& book, Store& store, const Run& run, std::span<co
         "--search to profile them",
         run.id);
   }
+  for (std::size_t expert = 0; expert < book.names.size(); ++expert) {
+    if (std::ranges::any_of(book.cases,
+                            [&](const Case& one) { return holds(one.evidence.asked, expert); }))
+      continue;
+    throw bad_input("search {} never asked {}; choose the others with --expert", run.id,
+                    book.names[expert]);
+  }
+  impute_replies(book);
 }
 
 Attempt attempt_at(const Case& question, ExpertSet asked, std::optional<std::size_t> speaker) {

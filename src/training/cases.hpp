@@ -11,7 +11,7 @@
 // What a router is fitted on, and scored on.
 namespace orrery::routing {
 
-// One question, and how the experts that were asked it did.
+// One question, and how each expert did on it.
 struct Case {
   std::string id;
   Evidence evidence;
@@ -30,8 +30,6 @@ struct Casebook {
   void add(const State& state, const std::function<bool(int)>& is_right);
   // The same pool, with the cases whose places `keeps` is true of.
   Casebook subset(const std::function<bool(std::size_t)>& keeps) const;
-  // Whether every expert was asked every question.
-  bool is_complete() const;
 };
 
 // Adds the episodes of a profile, and shows each to `visit`, if given. Calls that failed for a
@@ -40,7 +38,8 @@ void add_profile_cases(Casebook& book, Store& store, const Run& run,
                        const std::vector<EpisodeRow>& rows,
                        const std::function<void(const State&)>& visit = nullptr);
 
-// Adds the replies to whole questions that a search bought for any of `items`, graded by the rules.
+// Adds the replies to whole questions that a search bought for any of `items`, graded by the rules,
+// and imputes the rest.
 void add_search_cases(Casebook& book, Store& store, const Run& run, std::span<const Item> items);
 
 // How a method did on one question.
@@ -54,7 +53,7 @@ struct Attempt {
 // For a method that asked `asked`, and passed on the answer of `speaker`.
 Attempt attempt_at(const Case& question, ExpertSet asked, std::optional<std::size_t> speaker);
 
-// What `router` would do on each case of a complete book.
+// What `router` would do on each case.
 std::vector<Attempt> replay(const Router& router, const Casebook& book);
 
 struct Score {

@@ -144,7 +144,7 @@ class Tracer {
     const bool has_free = paid.size() < ranked_.size();
     const double most = fitter_.fit(everything, max_calls).cost_usd;
     std::vector<double> caps;
-    if (most > 0) caps = caps_between(std::ranges::min(paid) / (has_free ? 8 : 1), most);
+    if (most > 0) caps = caps_between(std::ranges::min(paid) * (has_free ? 0.125 : 1.5), most);
     if (has_free || caps.empty()) caps.insert(caps.begin(), has_free ? 0 : everything);
     for (const double cap : caps) {
       add({.kind = kind, .label = "cap " + per_thousand(cap), .max_cost_usd = cap},

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "base/console.hpp"
 #include "base/text.hpp"
@@ -23,9 +24,9 @@ struct Box {
 constexpr Box page{0, 0, 880, 600};
 constexpr Box plot{72, 104, 856, 536};
 constexpr double letter_width = 6.6;
+constexpr double line_height = 14;
 
-// A method's class sets `color`, which its marks and labels take. The colours are told apart with
-// any common colour blindness, and each method has its own shape too.
+// A method's class sets `color`, which its marks and labels take. Each has its own shape too.
 constexpr std::string_view style = R"(<style>
 svg{font:12px "Helvetica Neue",Helvetica,Arial,"Liberation Sans",sans-serif;color:#1f2328}
 text,.mark{fill:currentColor} .line{fill:none;stroke:currentColor;stroke-linejoin:round}
@@ -62,7 +63,7 @@ class Picture {
     }
     if (costs.empty()) return;
     cheapest_ = std::ranges::min(costs) / 1.4;
-    dearest_ = std::ranges::max(costs) * 1.6;
+    dearest_ = std::ranges::max(costs) * 2;
   }
 
   std::string draw() {
@@ -133,7 +134,7 @@ class Picture {
       if (series(Kind(i)).empty()) continue;
       mark(Kind(i), x, 79);
       text(x + 12, 83.5, R"(font-size="13")", words[i]);
-      x += 42 + 6.2 * double(words[i].size());
+      x += 42 + letter_width * double(words[i].size());
     }
   }
 
@@ -184,7 +185,8 @@ class Picture {
       const double x = x_of(point);
       const double y = y_of(point.score.accuracy);
       corners += fmt::format("{:.1f},{:.1f} ", x, y);
-      for (double along = last ? last->first : x; along < x; along += 1) {
+      for (int pixel = 0; last && last->first + pixel < x; ++pixel) {
+        const double along = last->first + pixel;
         const double at = std::lerp(last->second, y, (along - last->first) / (x - last->first));
         taken_.push_back({along, at - 2, along + 1, at + 2});
       }
@@ -211,54 +213,63 @@ class Picture {
     taken_.push_back({x - 6, y - 6, x + 6, y + 6});
   }
 
-  // In the place beside its point that covers the least.
-  void label(const CurvePoint& point, const std::string& words, std::string_view attributes = "") {
-    const double x = x_of(point);
-    const double y = y_of(point.score.accuracy);
-    const double width = letter_width * double(words.size());
+  // The place near (x, y) that covers the least. The routers' labels go above and the others below,
+  // where there is room, so that none seems to name a point on the other side of the curve.
+  Box place_label(double x, double y, double width, double height, bool is_above) const {
     Box best{};
     double least = std::numeric_limits<double>::max();
-    const auto places = point.kind == Kind::Router
-                            ? std::vector{-34.0, -46.0}
-                            : std::vector{0.0, 11.0, -11.0, 20.0, -20.0, 30.0, -30.0};
-    for (const double rise : places) {
-      for (const double side : {1.0, -1.0, 0.0}) {
-        const double left = x - width / 2 + side * (width / 2 + 8);
-        const Box box{left, y + rise - 7, left + width, y + rise + 7};
-        double cover = 14 * width - box.overlap(plot) + std::abs(rise) / 2;
-        if (point.kind == Kind::Router) cover += 50 * std::abs(side);
+    for (const double drop : {-7, 4, 16, 28, 40, 56, 72, -20, -34, -46, -58}) {
+      for (const double side : {0.0, 1.0, -1.0}) {
+        const double left = x - width / 2 + side * (width / 2 + 9);
+        const Box box{left, y + drop, left + width, y + drop + height};
+        double cover =
+            width * height - box.overlap({plot.left, plot.top, page.right - 4, plot.bottom});
+        cover += std::abs(drop + 7) * ((drop < -7) == is_above ? 0.5 : 8);
+        if (is_above) cover += 100 * std::abs(side) + (drop > -46 ? 1000 : 0);
         for (const Box& other : taken_) cover += box.overlap(other);
+        const Box leader{x - 8, std::min(y, box.bottom), x + 8, std::max(y, box.top)};
+        for (const Box& other : labels_) cover += 4 * (box.overlap(other) + leader.overlap(other));
         if (cover >= least) continue;
         least = cover;
         best = box;
       }
     }
-    taken_.push_back(best);
-    const bool is_left = best.right < x;
-    const bool is_right = best.left > x;
-    if (point.kind == Kind::Router) line({x, y, x, best.bottom + 1}, "router");
-    text(is_left    ? best.right
-         : is_right ? best.left
-                    : x,
-         best.bottom - 3,
-         fmt::format(R"(class="{}" text-anchor="{}" {})", name_of(point.kind),
-                     is_left    ? "end"
-                     : is_right ? "start"
-                                : "middle",
-                     attributes),
-         words);
+    return best;
   }
 
-  // The baselines by name, and every third router by its figures.
+  void label(const CurvePoint& point, bool with_name, bool with_figures) {
+    const double x = x_of(point);
+    const double y = y_of(point.score.accuracy);
+    const auto name = with_name ? clip(point.label, 30) : "";
+    const auto figures =
+        with_figures ? percent(point.score.accuracy) + " at " + per_thousand(point.score.cost_usd)
+                     : "";
+    const double width = letter_width * std::max(double(name.size()), 1.1 * double(figures.size()));
+    const Box box = place_label(x, y, width, line_height * (with_name + with_figures), !with_name);
+    labels_.push_back({box.left - 4, box.top - 2, box.right + 4, box.bottom + 2});
+    const bool is_left = box.right < x;
+    const bool is_right = box.left > x;
+    const double anchor = is_left ? box.right : is_right ? box.left : x;
+    const double edge = std::clamp(y, box.top, box.bottom);
+    if (std::abs(edge - y) > 10) {
+      line({x, y, anchor, edge}, name_of(point.kind), R"(stroke-dasharray="1 2")");
+      taken_.push_back({x - 3, std::min(y, edge), x + 3, std::max(y, edge)});
+    }
+    const auto attributes = fmt::format(R"(class="{}" text-anchor="{}")", name_of(point.kind),
+                                        is_left    ? "end"
+                                        : is_right ? "start"
+                                                   : "middle");
+    if (with_name) text(anchor, box.top + line_height - 3, attributes, name);
+    if (with_figures) text(anchor, box.bottom - 3, attributes + R"( font-weight="bold")", figures);
+  }
+
+  // The baselines by name. Every third router and the best expert have their figures.
   void label_points() {
     const auto routers = series(Kind::Router);
-    for (auto i = std::ssize(routers) - 2; i >= 0; i -= 3) {
-      const Score& score = routers[i].score;
-      label(routers[i], percent(score.accuracy) + " at " + per_thousand(score.cost_usd),
-            R"(font-weight="bold")");
-    }
-    for (const CurvePoint& point : curve_.points) {
-      if (!point.experts.empty()) label(point, clip(point.label, 30));
+    for (std::size_t i = routers.size() > 1 ? 1 : 0; i < routers.size(); i += 3)
+      label(routers[i], false, true);
+    for (const CurvePoint& point : curve_.points | std::views::reverse) {
+      if (!point.experts.empty()) label(point, true, point.label == curve_.best_expert);
     }
   }
 
@@ -268,7 +279,8 @@ class Picture {
   double dearest_ = 10;
   double lowest_ = 1;
   double highest_ = 0;
-  std::vector<Box> taken_;  // where labels should not go
+  std::vector<Box> taken_;  // by marks and lines
+  std::vector<Box> labels_;
   std::string svg_;
 };
 

@@ -105,8 +105,8 @@ Graph busy_part(const Plan& plan, double least) {
 // are mostly noise, and would fill the file.
 Graph prune(Planner& planner, Graph graph, double rate, std::size_t questions) {
   const double enough = std::max(3.0, 0.01 * double(questions));
-  for (double least = enough / 4; least <= enough || graph.size() > most_stages; least *= 2) {
-    graph = busy_part(planner.solve(graph, rate), least);
+  for (int round = -2; round <= 0 || graph.size() > most_stages; ++round) {
+    graph = busy_part(planner.solve(graph, rate), std::ldexp(enough, round));
   }
   return graph;
 }
@@ -212,7 +212,6 @@ RouterFitter::Fit RouterFitter::fit(double max_cost_usd, int max_calls) {
 std::optional<Score> cross_validate(const Casebook& book, double max_cost_usd, int max_calls,
                                     const std::stop_token& stop) {
   constexpr std::size_t folds = 4;
-  if (!book.is_complete()) return std::nullopt;
   // Scattered, since files often repeat a pattern of disciplines or answers.
   const auto fold_of = [](std::size_t index) { return (index * 0x9E3779B97F4A7C15) >> 62; };
   std::array<std::vector<Attempt>, folds> attempts;

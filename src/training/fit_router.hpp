@@ -42,8 +42,8 @@ class RouterFitter {
   std::map<std::pair<int, bool>, Space> spaces_;
 };
 
-// How the whole fitting does on questions that it has not seen, from four folds. Nothing if the
-// book is incomplete, or a fold has too little to fit on or cannot meet the cap.
+// How the whole fitting does on questions that it has not seen, from four folds. Nothing if a fold
+// has too little to fit on or cannot meet the cap.
 std::optional<Score> cross_validate(const Casebook& book, double max_cost_usd, int max_calls,
                                     const std::stop_token& stop);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "training/regression.hpp"
 
@@ -26,9 +27,8 @@ Planner::Planner(const Beliefs& beliefs, Router base)
 // A failed call is free, but a stand-in may cost as much as it would have.
 double Planner::cost_of(std::size_t index, std::size_t expert) const {
   const Case& question = cases_[index];
-  return holds(question.evidence.asked & ~question.evidence.failed, expert)
-             ? question.costs_usd[expert]
-             : base_.experts[expert].cost_usd;
+  return holds(question.evidence.failed, expert) ? base_.experts[expert].cost_usd
+                                                 : question.costs_usd[expert];
 }
 
 Planner::Value Planner::value_of_reserves(std::size_t index, ExpertSet asked) const {
@@ -39,10 +39,8 @@ Planner::Value Planner::value_of_reserves(std::size_t index, ExpertSet asked) co
     if (holds(asked, expert)) continue;
     asked |= only_expert(expert);
     value.cost_usd += float(cost_of(index, expert));
-    const bool is_known = holds(evidence.asked, expert);
-    if (is_known && !holds(evidence.answered, expert)) continue;
-    value.accuracy =
-        float(is_known ? beliefs_.hindsight(index, expert) : base_.experts[expert].accuracy);
+    if (!holds(evidence.answered, expert)) continue;
+    value.accuracy = float(beliefs_.hindsight(index, expert));
     break;
   }
   return value;
@@ -57,9 +55,6 @@ Planner::Node& Planner::node(ExpertSet asked) {
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Evidence& evidence = cases_[i].evidence;
     Spot& spot = made.spots[i];
-    spot.known = (evidence.asked & asked) == asked;
-    if (!spot.known) continue;
-    ++made.known;
     const auto candidates = weigh_candidates(evidence, beliefs_.assessment(i), asked, made.belief);
     spot.standing = standing_of(candidates, beliefs_.assessment(i));
     if (!candidates.empty()) {
@@ -81,10 +76,8 @@ const Weights& Planner::inverse_gram(ExpertSet asked, std::size_t expert) {
   Node& here = node(asked);
   Weights& cached = here.inverse_grams[expert];
   if (!cached.empty()) return cached;
-  const Node& there = node(asked | only_expert(expert));
   std::array<double, width * width> gram{};
   for (std::size_t i = 0; i < cases_.size(); ++i) {
-    if (!there.spots[i].known) continue;
     const auto x = gate_features(here.spots[i].standing, beliefs_.assessment(i), expert);
     for (std::size_t row = 0; row < width; ++row) {
       for (std::size_t column = 0; column < width; ++column)
@@ -110,20 +103,16 @@ Planner::Option Planner::fit_gate(ExpertSet asked, std::size_t expert, double ra
   Option option{{expert}, &there};
   GateFeatures moments{};
   for (std::size_t i = 0; i < cases_.size(); ++i) {
-    if (!there.spots[i].known) continue;
     const Value value = value_of_asking(i, there, expert);
     const double gain = value.worth(rate) - here.spots[i].submitting.worth(rate) - toll;
     const auto x = features(i);
     for (std::size_t k = 0; k < width; ++k) moments[k] += x[k] * gain;
-    option.usual_cost_usd += value.cost_usd;
   }
-  option.usual_cost_usd /= there.known;
   const std::span solver = inverse_gram(asked, expert);
   auto& weights = option.gate.weights;
   for (std::size_t k = 0; k < width; ++k) weights[k] = dot(moments, solver.subspan(k * width));
   option.gains.resize(cases_.size());
   for (std::size_t i = 0; i < cases_.size(); ++i) {
-    if (!here.spots[i].known) continue;
     option.gains[i] = dot(features(i), weights);
     option.promise += asked == 0 ? option.gains[i] : std::max(0.0, option.gains[i]);
   }
@@ -132,13 +121,12 @@ Planner::Option Planner::fit_gate(ExpertSet asked, std::size_t expert, double ra
 
 // The gate that promises most overall gets a head start the size of the estimates' noise. Otherwise
 // questions would scatter among experts that are as good as each other.
-std::vector<Gate> Planner::choose(ExpertSet asked, std::vector<Option> options, double rate) {
+std::vector<Gate> Planner::choose(ExpertSet asked, std::vector<Option> options) {
   Node& here = node(asked);
   const auto favourite = std::ranges::max_element(options, {}, &Option::promise);
   std::vector<Gate> gates;
   for (Option& option : options) {
-    const double handicap =
-        &option == &*favourite ? 0 : gate_noise / std::sqrt(option.there->known);
+    const double handicap = &option == &*favourite ? 0 : gate_noise / std::sqrt(cases_.size());
     for (double& gain : option.gains) gain -= handicap;
     option.gate.weights[0] -= handicap;
     gates.push_back(option.gate);
@@ -147,18 +135,12 @@ std::vector<Gate> Planner::choose(ExpertSet asked, std::vector<Option> options, 
     Spot& spot = here.spots[i];
     spot.next = -1;
     spot.best = spot.submitting;
-    if (!spot.known || options.empty()) continue;
+    if (options.empty()) continue;
     const Option& best =
         *std::ranges::max_element(options, {}, [&](auto& one) { return one.gains[i]; });
     if (asked != 0 && best.gains[i] <= 0) continue;
     spot.next = std::int8_t(best.gate.expert);
-    if (best.there->spots[i].known) {
-      spot.best = value_of_asking(i, *best.there, best.gate.expert);
-    } else {
-      // The reply was never bought, so the prediction stands for it.
-      const double worth = spot.submitting.worth(rate) + best.gains[i] + toll;
-      spot.best = {float(worth + rate * best.usual_cost_usd), float(best.usual_cost_usd)};
-    }
+    spot.best = value_of_asking(i, *best.there, best.gate.expert);
   }
   return gates;
 }
@@ -170,14 +152,13 @@ Plan Planner::solve(const Graph& graph, double rate) {
   }
   Plan plan;
   // A superset is a larger number, so it comes first.
-  for (auto entry = whole.rbegin(); entry != whole.rend(); ++entry) {
-    const auto [asked, nexts] = *entry;
+  for (const auto& [asked, nexts] : std::views::reverse(whole)) {
     std::vector<Option> options;
     for (const auto expert : members(nexts)) {
-      if (asked != 0 && node(asked | only_expert(expert)).known < least_to_fit_a_gate) continue;
+      if (asked != 0 && std::ssize(cases_) < least_to_fit_a_gate) break;
       options.push_back(fit_gate(asked, expert, rate));
     }
-    plan.stages[asked] = {node(asked).belief, choose(asked, std::move(options), rate)};
+    plan.stages[asked] = {node(asked).belief, choose(asked, std::move(options))};
   }
   measure(plan);
   return plan;
@@ -188,22 +169,19 @@ void Planner::measure(Plan& plan) {
   constexpr double new_questions = 1000;
   const auto count = double(cases_.size());
   double squares = 0;
-  double seen = 0;
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Spot* spot = &node(0).spots[i];
     const double cost = spot->best.cost_usd;
     plan.accuracy += spot->best.accuracy / count;
     plan.cost_usd += cost / count;
     squares += cost * cost / count;
-    for (ExpertSet asked = 0; spot->known && spot->next >= 0; spot = &node(asked).spots[i]) {
+    for (ExpertSet asked = 0; spot->next >= 0; spot = &node(asked).spots[i]) {
       ++plan.traffic[{asked, spot->next}];
       asked |= only_expert(spot->next);
     }
-    seen += spot->known;
   }
   const double variance = std::max(0.0, squares - plan.cost_usd * plan.cost_usd);
-  plan.cost_bound_usd =
-      plan.cost_usd + z * std::sqrt(variance * (1 / std::max(seen, 1.0) + 1 / new_questions));
+  plan.cost_bound_usd = plan.cost_usd + z * std::sqrt(variance * (1 / count + 1 / new_questions));
 }
 
 }  // namespace orrery::routing

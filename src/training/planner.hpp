@@ -27,8 +27,7 @@ class Planner {
 
   const Router& base() const { return base_; }
 
-  // The best plan within `graph`, where a dollar is worth `rate` right answers. It leaves out steps
-  // that too few questions have the replies for.
+  // The best plan within `graph`, where a dollar is worth `rate` right answers.
   Plan solve(const Graph& graph, double rate);
 
   // Frees what it has cached.
@@ -43,7 +42,6 @@ class Planner {
   };
   // One question, after one set of experts.
   struct Spot {
-    bool known = false;    // the book has all their replies
     std::int8_t next = 0;  // -1 to submit
     Standing standing;
     Value submitting;
@@ -52,7 +50,6 @@ class Planner {
   struct Node {
     Weights belief;
     std::vector<Spot> spots;                       // by case
-    int known = 0;                                 // how many are
     std::map<std::size_t, Weights> inverse_grams;  // by the expert asked next
   };
   // A gate, and what it predicts.
@@ -61,7 +58,6 @@ class Planner {
     const Node* there = nullptr;
     std::vector<double> gains;  // by case
     double promise = 0;         // their sum, where it would be taken
-    double usual_cost_usd = 0;  // from here on
   };
 
   Node& node(ExpertSet asked);
@@ -70,7 +66,7 @@ class Planner {
   const Weights& inverse_gram(ExpertSet asked, std::size_t expert);
   Value value_of_asking(std::size_t index, const Node& there, std::size_t expert) const;
   Option fit_gate(ExpertSet asked, std::size_t expert, double rate);
-  std::vector<Gate> choose(ExpertSet asked, std::vector<Option> options, double rate);
+  std::vector<Gate> choose(ExpertSet asked, std::vector<Option> options);
   void measure(Plan& plan);
 
   const Beliefs& beliefs_;

@@ -22,7 +22,7 @@ def skilled(accuracy):
 
 
 class Pool:
-    """`experts` maps a name to (US dollars a call, reply(question, rng, earlier replies) or None)."""
+    """`experts` maps a name to (US dollars a call, reply(question, rng, earlier replies))."""
 
     def __init__(self, shell, experts, train=600, test=400, question=choice_question):
         self.shell, self.experts = shell, experts

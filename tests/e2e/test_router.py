@@ -194,6 +194,7 @@ def test_it_fits_on_what_a_search_bought(shell):
     assert (fit["run"], fit["questions"]) == (search["run"], 600)
     report = pool.eval().json
     assert report["accuracy"] >= pool.accuracy(cascade) - 0.03 and mean_cost(report) <= 0.007
+    assert mean(confidences(pool.episodes())) == pytest.approx(report["accuracy"], abs=0.04)
     assert "is not a search" in pool.train("--search", report["run"], status=2).err
     assert "none of these" in pool.train("--search", search["run"], "--split=test", status=2).err
 
