@@ -2,6 +2,7 @@
 #include <c10/util/Exception.h>
 #include <malloc.h>
 
+#include <cstdlib>
 #include <limits>
 #include <string>
 #include <vector>
@@ -52,6 +53,10 @@ int main(int count, char** arguments) {
   // Tensors come and go all the time. Memory given back to the kernel must be faulted in again.
   mallopt(M_MMAP_THRESHOLD, 32 << 20);
   mallopt(M_TRIM_THRESHOLD, std::numeric_limits<int>::max());
+  // oneDNN would keep the kernels of 1,024 shapes, about 800 MB. A pack uses a few dozen, and the
+  // next one has other shapes.
+  setenv("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64", /*replace=*/0);
+  setenv("LRU_CACHE_CAPACITY", "64", /*replace=*/0);
   const c10::InferenceMode without_autograd;
   try {
     run_command({arguments + 1, arguments + count});
