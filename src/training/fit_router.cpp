@@ -17,6 +17,8 @@ constexpr std::size_t most_questions = 20'000;
 constexpr int shortlisted = 7;
 constexpr int deepest = 5;
 constexpr std::size_t most_stages = 20;
+// What a plan gains over one expert just by being chosen on the questions that it is scored on.
+constexpr double lucky_answers = 5;
 // Costs are summed in single precision.
 constexpr double rounding = 1 + 1e-6;
 
@@ -164,7 +166,12 @@ RouterFitter::Space& RouterFitter::space(int max_calls, bool only_free) {
 std::optional<Plan> RouterFitter::best_plan(Space& within, double max_cost_usd) const {
   if (within.graph[0] == 0) return std::nullopt;
   const RateRange rates = rate_range(within.planner.base());
-  const auto worth = [&](const Plan& plan) { return plan.accuracy - rates.low * plan.cost_usd; };
+  const auto worth = [&](const Plan& plan) {
+    const bool is_one_expert = plan.stages.size() == 2;
+    const double optimism =
+        is_one_expert ? 0 : lucky_answers / double(beliefs_.book().cases.size());
+    return plan.accuracy - optimism - rates.low * plan.cost_usd;
+  };
   std::optional<Plan> best;
   const auto consider = [&](const Graph& graph, double rate) {
     if (stop_.stop_requested()) throw interrupted();
