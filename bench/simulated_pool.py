@@ -116,7 +116,9 @@ def consult(request: dict[str, Any]) -> Reply:
 
 
 @contextmanager
-def serving(respond: Callable[[dict[str, Any]], Reply], latency: float = 0) -> Iterator[str]:
+def serving(
+    respond: Callable[[dict[str, Any]], Reply], latency: float = 0, port: int = 0
+) -> Iterator[str]:
     """A Chat Completions server on another thread, and its base URL."""
 
     class Responder(Connection):
@@ -125,7 +127,7 @@ def serving(respond: Callable[[dict[str, Any]], Reply], latency: float = 0) -> I
             loop.call_later(latency, self.transport.write, reply)
 
     loop = asyncio.new_event_loop()
-    server = loop.run_until_complete(loop.create_server(Responder, "127.0.0.1", 0, backlog=4096))
+    server = loop.run_until_complete(loop.create_server(Responder, "127.0.0.1", port, backlog=4096))
     thread = threading.Thread(target=loop.run_forever)
     thread.start()
     try:

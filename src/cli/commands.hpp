@@ -14,6 +14,8 @@ void add_runs(const CommandLine& program);
 void add_search(const CommandLine& program);
 void add_train(const CommandLine& program);
 void add_train_router(const CommandLine& train);
+void add_train_orchestrator(const CommandLine& train);
+void add_train_agent(const CommandLine& train);
 void add_curve(const CommandLine& program);
 void add_mcp(const CommandLine& program);
 void add_tools(const CommandLine& program);

@@ -23,7 +23,8 @@ int init(const InitOptions& options) {
   } else {
     std::filesystem::create_directories(options.prompts);
     for (const auto& [name, text] : embedded_files()) {
-      if (name.starts_with("prompts/")) files[options.prompts / Path(name).filename()] = text;
+      if (Path(name).parent_path() == "prompts")
+        files[options.prompts / Path(name).filename()] = text;
     }
   }
   for (const auto& [path, text] : files) {

@@ -37,7 +37,8 @@ void Options::add_call_flags(const CommandLine& command, double default_budget) 
   calls.add("--fresh", fresh, "Ask anew, and pay anew, instead of reusing stored replies");
   calls.add("--seed N", seed, 0, most_seed, "Another seed draws other samples (default 0)");
   calls.add("--local-only", local_only, "Refuse any model that does not run on this machine");
-  calls.add("--prompts DIR", prompts, "Prompt files that override the built-in ones");
+  calls.add("--prompts DIR", prompts,
+            "Prompt files that override the built-in ones, or the built-in set compact");
 }
 
 void Options::add_expert_flags(const CommandLine& command) {

@@ -11,6 +11,7 @@
 #include "search/export.hpp"
 #include "search/outline.hpp"
 #include "search/signal.hpp"
+#include "training/training_log.hpp"
 
 namespace orrery {
 namespace {
@@ -79,8 +80,10 @@ int show(RunsOptions& options) {
   Store store = options.open_store();
   const Run run = find_run(store, options.run);
   auto rows = list_episodes(store, run.id);
-  if ((has_golds(run) || is_search(run)) && options.question.empty()) {
-    Report report = is_search(run) ? report_search(run, rows) : report_run(run, rows);
+  if (is_training(run) || ((has_golds(run) || is_search(run)) && options.question.empty())) {
+    Report report = is_training(run) ? report_training(run, rows)
+                    : is_search(run) ? report_search(run, rows)
+                                     : report_run(run, rows);
     report.json["settings"] = run.settings;
     report.json["version"] = run.version;
     report.json["created_at"] = run.created_at;

@@ -2,6 +2,7 @@
 
 #include "base/console.hpp"
 #include "base/hash.hpp"
+#include "models/local/model_files.hpp"
 #include "store/episodes.hpp"
 
 namespace orrery {
@@ -12,12 +13,25 @@ bool is_unfinished(Store& store, std::string_view run) {
   return totals.episodes == 0 || totals.open > 0;
 }
 
+// Unless the user names others, a trained orchestrator gets the prompts that it was trained on.
+Path chosen_prompts(const Options& options, const Catalogue& catalogue) {
+  if (!options.prompts.empty() || options.orchestrator.empty()) return options.prompts;
+  ModelSpec spec;
+  try {
+    spec = catalogue.resolve(options.orchestrator);
+  } catch (const Error&) {
+    return {};  // It is reported if the model is opened, which not every method does.
+  }
+  const Path folder = spec.api == Api::Local ? adapter_folder(spec.model) : Path();
+  return !folder.empty() && exists(folder / "prompts") ? folder / "prompts" : Path();
+}
+
 }  // namespace
 
 Workbench::Workbench(Options given, Interrupts::PaidCalls on_interrupt)
     : options(std::move(given)),
       catalogue(options.read_configuration()),
-      prompts(options.prompts),
+      prompts(chosen_prompts(options, catalogue)),
       interrupts(on_interrupt),
       models(catalogue,
              {options.orchestrator, options.experts, options.recorded, options.local_only},
@@ -54,11 +68,13 @@ Run Workbench::open_run(const std::string& command, const std::string& title, Js
   return orrery::open_run(store, command, title, settings, salt);
 }
 
+Gateway::Options Workbench::call_options(bool needs_every_model) const {
+  return {Money::from_usd(options.budget_usd()), options.seed.value_or(0), interrupts.stops(),
+          needs_every_model};
+}
+
 Gateway Workbench::open_gateway(Run run, bool needs_every_model) {
-  return {store,
-          std::move(run),
-          {Money::from_usd(options.budget_usd()), options.seed.value_or(0), interrupts.stops(),
-           needs_every_model}};
+  return {store, std::move(run), call_options(needs_every_model)};
 }
 
 }  // namespace orrery

@@ -21,6 +21,7 @@ struct Workbench {
   Toolbox open_toolbox(const Method& method, const ToolFlags& flags) const;
   // Adds the seed to `settings`, and honours --fresh.
   Run open_run(const std::string& command, const std::string& title, JsonObject settings);
+  Gateway::Options call_options(bool needs_every_model) const;
   Gateway open_gateway(Run run, bool needs_every_model);
 
   Options options;

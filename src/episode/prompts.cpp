@@ -27,11 +27,32 @@ std::string fill(std::string_view text, const auto& value_of) {
   return result;
 }
 
+// Replaces the prompts that `content`, the text of `file`, has keys for.
+void replace_prompts(std::map<std::string, std::string, std::less<>>& texts, const Path& file,
+                     std::string_view content) {
+  const auto prefix = file.stem().string() + '.';
+  Setting::Readers readers;
+  for (auto& [name, text] : texts) {
+    if (!name.starts_with(prefix)) continue;
+    readers[name.substr(prefix.size())] = [&text](const Setting& prompt) {
+      if (prompt.key == "action_format" && prompt.text() != "full" && prompt.text() != "short") {
+        throw prompt.must_be("\"full\" or \"short\"");
+      }
+      fill(prompt.text(), [&](std::string_view placeholder) {
+        if (text.contains(fmt::format("{{{{{}}}}}", placeholder))) return "";
+        throw bad_input("{}: {} has no placeholder {}", prompt.place, prompt.key, placeholder);
+      });
+      text = trim(prompt.text());
+    };
+  }
+  parse_toml(content, file.string()).read(readers);
+}
+
 }  // namespace
 
 Prompts::Prompts(const Path& overrides) {
   for (const auto& [path, text] : embedded_files()) {
-    if (!path.starts_with("prompts/")) continue;
+    if (Path(path).parent_path() != "prompts") continue;
     const Setting file = parse_toml(text, std::string(path));
     for (const auto& prompt : file.table()) {
       texts_[Path(path).stem().string() + '.' + prompt.key] = trim(prompt.text());
@@ -39,6 +60,15 @@ Prompts::Prompts(const Path& overrides) {
   }
   if (overrides.empty()) return;
   std::error_code error;
+  // A folder of the user's wins over a built-in set of its name.
+  bool is_built_in = false;
+  for (const auto& [path, text] : embedded_files()) {
+    if (Path(path).parent_path() != "prompts" / overrides.filename() || exists(overrides, error))
+      continue;
+    replace_prompts(texts_, path, text);
+    is_built_in = true;
+  }
+  if (is_built_in) return;
   for (const auto& entry : std::filesystem::directory_iterator(overrides, error)) {
     if (!entry.path().filename().string().starts_with('.')) override_with(entry.path());
   }
@@ -51,19 +81,7 @@ void Prompts::override_with(const Path& file) {
     throw bad_input("{} is not one of the prompt files; `orrery init --prompts DIR` writes them",
                     file.string());
   }
-  const auto prefix = file.stem().string() + '.';
-  Setting::Readers readers;
-  for (auto& [name, text] : texts_) {
-    if (!name.starts_with(prefix)) continue;
-    readers[name.substr(prefix.size())] = [&text](const Setting& prompt) {
-      fill(prompt.text(), [&](std::string_view placeholder) {
-        if (text.contains(fmt::format("{{{{{}}}}}", placeholder))) return "";
-        throw bad_input("{}: {} has no placeholder {}", prompt.place, prompt.key, placeholder);
-      });
-      text = trim(prompt.text());
-    };
-  }
-  parse_toml(read_text(file), file.string()).read(readers);
+  replace_prompts(texts_, file, read_text(file));
 }
 
 std::string Prompts::render(std::string_view name, Values values) const {

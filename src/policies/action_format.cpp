@@ -13,6 +13,18 @@ namespace {
 
 using Reason = Rejection::Reason;
 
+// In the short format, an action has just the fields that it cannot do without.
+Json action_object(const SchemaWriter& write, const JsonObject& fields, const Turn& turn) {
+  if (!turn.is_short) return write.object(fields);
+  const auto is_recorded = [](const ModelSpec* spec) { return spec->api == Api::Recorded; };
+  const auto* instruction = std::ranges::all_of(turn.offered, is_recorded) ? "" : "instruction";
+  JsonObject needed;
+  for (const auto* name : {"action", "model", instruction, "tool", "arguments", "final_answer"}) {
+    if (const Json* schema = fields.if_contains(name)) needed[name] = *schema;
+  }
+  return write.object(std::move(needed));
+}
+
 JsonObject delegate_fields(const SchemaWriter& write, const std::vector<std::string_view>& models,
                            Json checks) {
   const auto task_types = names(TaskType{});
@@ -29,7 +41,7 @@ JsonObject submit_fields(const SchemaWriter& write, Json evidence_steps, Json fi
           {"final_answer", std::move(final_answer)}};
 }
 
-Json strict_schema(const SchemaWriter& write, const Roster& roster, bool has_tools) {
+Json strict_schema(const SchemaWriter& write, const Roster& roster, const Turn& turn) {
   std::vector<std::string_view> models;
   models.reserve(roster.experts.size());
   for (const auto& expert : roster.experts) models.emplace_back(expert->spec().name);
@@ -37,7 +49,7 @@ Json strict_schema(const SchemaWriter& write, const Roster& roster, bool has_too
   std::vector<std::string_view> actions{"delegate_task", "submit"};
   // A strict schema cannot hold an object of any shape, so the arguments come as JSON text.
   JsonObject tool_fields;
-  if (has_tools) {
+  if (!turn.tools.empty()) {
     actions.emplace_back("call_tool");
     tool_fields = {{"tool", write.text(0)}, {"arguments", write.text(0)}};
   }
@@ -47,7 +59,7 @@ Json strict_schema(const SchemaWriter& write, const Roster& roster, bool has_too
         submit_fields(write, JsonObject{{"type", "array"}, {"items", integer}}, write.text(0))}) {
     for (const auto& [name, schema] : optional) fields[name] = SchemaWriter::or_null(schema);
   }
-  return write.object(std::move(fields));
+  return action_object(write, fields, turn);
 }
 
 Json final_answer_grammar(const SchemaWriter& write, const Question& question) {
@@ -79,7 +91,7 @@ Json grammar_schema(const SchemaWriter& write, const State& state, const Turn& t
   const auto action = [&](std::string_view name, const JsonObject& own) {
     JsonObject fields{{"reasoning", write.text(800)}, {"action", SchemaWriter::one_of({name})}};
     for (const auto& [key, schema] : own) fields[key] = schema;
-    return write.object(std::move(fields));
+    return action_object(write, fields, turn);
   };
   const auto any_of = [](JsonArray values) {
     JsonObject schema;
@@ -194,7 +206,25 @@ Json action_schema(const State& state, const Turn& turn, const Context& context)
   const SchemaWriter write{context.roster.orchestrator->spec().schema};
   return write.support == SchemaSupport::Grammar
              ? grammar_schema(write, state, turn, context.tools.toolbox())
-             : strict_schema(write, context.roster, !turn.tools.empty());
+             : strict_schema(write, context.roster, turn);
+}
+
+std::string write_action(const JsonObject& values, const State& state, const Turn& turn,
+                         const Context& context) {
+  Json schema = action_schema(state, turn, context);
+  if (schema.is_null()) {
+    schema = grammar_schema({SchemaSupport::Grammar}, state, turn, context.tools.toolbox());
+  }
+  const Json* chosen = &schema;
+  for (const Json& allowed : array_at(schema, "/anyOf")) {
+    if (json_at(allowed, "/properties/action/enum/0") == values.at("action")) chosen = &allowed;
+  }
+  JsonObject reply;
+  for (const auto& property : object_at(*chosen, "/properties")) {
+    const Json* value = values.if_contains(property.key());
+    reply[property.key()] = value ? *value : Json();
+  }
+  return dump_json(reply);
 }
 
 std::expected<Action, Rejection> read_action(std::string_view reply, const State& state,

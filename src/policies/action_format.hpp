@@ -14,6 +14,10 @@ namespace orrery {
 // providers cache it with the prompt.
 Json action_schema(const State& state, const Turn& turn, const Context& context);
 
+// The reply that the turn's schema would make of `values`, which hold at least an "action".
+std::string write_action(const JsonObject& values, const State& state, const Turn& turn,
+                         const Context& context);
+
 struct Rejection {
   enum class Reason { NotAnAction, MustSubmit, MustDelegate, UnknownModel, Repeated, Incomplete };
   Reason reason = Reason::NotAnAction;

@@ -16,8 +16,7 @@ Message observation(const State& state, int number, const Context& context, bool
   const Step& step = state.step(number);
   Message message{Role::Tool, {{step.result->text}}};
   if (text_tools) {
-    message = {Role::User,
-               {{context.prompts.render("agent.observation", {{"result", step.result->text}})}}};
+    message = text_observation(step.result->text, context.prompts);
   } else {
     message.tool_call_id = step.tool_call()->call_id;
     message.tool_name = step.source();
@@ -33,26 +32,14 @@ Request conversation(const State& state, const Context& context, bool text_tools
   const auto tools = first_tools(state.question, toolbox, tools_shown);
   Request request;
   auto& messages = request.messages;
-  if (!tools.empty()) {
-    messages.push_back(
-        {Role::System,
-         {{prompts.render("agent.rules")}, {prompts.render("tools.argument_guide")}}});
-  }
-  if (!tools.empty() && text_tools) {
-    messages.back().parts.push_back({prompts.render("agent.text_calls")});
-    messages.back().parts.push_back({list_tools(tools, prompts)});
-  } else {
+  if (!tools.empty()) messages.push_back(agent_rules(tools, prompts, text_tools));
+  if (!text_tools) {
     for (const Tool* tool : with_found_tools(tools, state, toolbox)) {
       request.tools.push_back({tool->name, tool->description, tool->schema});
     }
   }
 
-  auto& asking = messages.emplace_back(Role::User, question_parts(state.question, true, prompts));
-  add_files_note(asking.parts, state.question, prompts);
-  // The shape of an answer in parts would give the steps of the solution away, so it comes later.
-  const auto format = state.question.answer_shape.empty() ? answer_format(state.question, prompts)
-                                                          : prompts.render("question.open_answer");
-  asking.parts.push_back({prompts.render("agent.task", {{"format", format}})});
+  messages.push_back(agent_task(state.question, prompts));
   for (int number = 1; number <= state.size(); ++number) {
     for (const auto& call : state.step(number).deliberation)
       messages.push_back(as_message(*call.reply));
@@ -112,6 +99,31 @@ Decision decide(const State& state, const Context& context, int max_rounds, bool
 }
 
 }  // namespace
+
+Message agent_rules(const std::vector<const Tool*>& tools, const Prompts& prompts,
+                    bool text_tools) {
+  Message rules{Role::System,
+                {{prompts.render("agent.rules")}, {prompts.render("tools.argument_guide")}}};
+  if (text_tools) {
+    rules.parts.push_back({prompts.render("agent.text_calls")});
+    rules.parts.push_back({list_tools(tools, prompts)});
+  }
+  return rules;
+}
+
+Message agent_task(const Question& question, const Prompts& prompts) {
+  Message asking{Role::User, question_parts(question, true, prompts)};
+  add_files_note(asking.parts, question, prompts);
+  // The shape of an answer in parts would give the steps of the solution away, so it comes later.
+  const auto format = question.answer_shape.empty() ? answer_format(question, prompts)
+                                                    : prompts.render("question.open_answer");
+  asking.parts.push_back({prompts.render("agent.task", {{"format", format}})});
+  return asking;
+}
+
+Message text_observation(std::string_view result, const Prompts& prompts) {
+  return {Role::User, {{prompts.render("agent.observation", {{"result", result}})}}};
+}
 
 Policy agent_policy(int max_rounds, bool text_tools) {
   return [=](const State& state, const Context& context) {

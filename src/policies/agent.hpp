@@ -10,4 +10,10 @@ namespace orrery {
 // a single request. With `text_tools`, calls are written in the reply and not as function calls.
 Policy agent_policy(int max_rounds, bool text_tools);
 
+// What it says to its model, for traces that others wrote. The rules are for when there are tools.
+Message agent_rules(const std::vector<const Tool*>& tools, const Prompts& prompts, bool text_tools);
+Message agent_task(const Question& question, const Prompts& prompts);
+// A tool's result as it is given where calls are written as text.
+Message text_observation(std::string_view result, const Prompts& prompts);
+
 }  // namespace orrery

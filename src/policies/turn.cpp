@@ -14,9 +14,11 @@ namespace {
 
 // Each costs tokens on every turn; the rest can be searched for.
 constexpr std::size_t tools_shown = 6;
+constexpr std::size_t short_answer_bytes = 200;
 
 // Fields are folded or indented, so that an expert's or a tool's text cannot pass for another step.
-std::string history_entry(const State& state, int number, const Prompts& prompts) {
+std::string history_entry(const State& state, int number, const Turn& turn,
+                          const Prompts& prompts) {
   const Step& step = state.step(number);
   if (const CallTool* call = step.tool_call()) {
     return prompts.render(
@@ -31,12 +33,13 @@ std::string history_entry(const State& state, int number, const Prompts& prompts
   const auto instruction = delegate.view == View::SubQuestion
                                ? collapse_space(delegate.instruction)
                                : prompts.render("orchestrator.whole_question");
+  const auto answer = collapse_space(finding.answer);
   return prompts.render(
       step.usable() ? "orchestrator.step" : "orchestrator.failed_step",
       {{"number", fmt::to_string(number)},
        {"model", delegate.model},
        {"instruction", instruction},
-       {"answer", collapse_space(finding.answer)},
+       {"answer", turn.is_short ? clip(answer, short_answer_bytes) : answer},
        {"evidence", collapse_space(finding.evidence)},
        {"confidence", finding.confidence ? fmt::format("{:.2f}", *finding.confidence) : "-"}});
 }
@@ -51,9 +54,9 @@ bool is_withdrawn(const State& state, std::string_view expert) {
   return strikes >= 2;
 }
 
-std::string offer(const Turn& turn, const Prompts& prompts) {
+std::string offer(const std::vector<const ModelSpec*>& experts, const Prompts& prompts) {
   std::vector<std::string> lines;
-  for (const ModelSpec* spec : turn.offered) {
+  for (const ModelSpec* spec : experts) {
     std::vector<std::string_view> pools(spec->pools.size());
     std::ranges::transform(spec->pools, pools.begin(), name_of<Pool>);
     const auto price =
@@ -81,7 +84,8 @@ std::string directive(const State& state, const Turn& turn, const Prompts& promp
 }  // namespace
 
 Turn plan_turn(const State& state, const Context& context, int max_steps) {
-  Turn turn{.tools = first_tools(state.question, context.tools.toolbox(), tools_shown)};
+  Turn turn{.tools = first_tools(state.question, context.tools.toolbox(), tools_shown),
+            .is_short = context.prompts.render("orchestrator.action_format") == "short"};
   turn.offered = experts_on_offer(context, [&](const Model& expert) {
     return (!is_blind(expert) || state.question.images.empty()) &&
            !is_withdrawn(state, expert.spec().name);
@@ -107,6 +111,11 @@ Request orchestrator_request(const State& state, const Turn& turn, const Context
     system.parts.push_back({prompts.render("orchestrator.tool_rules")});
     system.parts.push_back({prompts.render("tools.argument_guide")});
   }
+  std::vector<const ModelSpec*> listed;
+  if (turn.is_short) {
+    for (const auto& expert : context.roster.experts) listed.push_back(&expert->spec());
+    system.parts.push_back({offer(listed, prompts)});
+  }
   system.parts.back().ends_stable_prefix = true;
   Message user{Role::User, question_parts(state.question, true, prompts)};
   if (is_blind(orchestrator) && !state.question.images.empty()) {
@@ -117,11 +126,13 @@ Request orchestrator_request(const State& state, const Turn& turn, const Context
   add_files_note(user.parts, state.question, prompts);
   if (!turn.tools.empty()) user.parts.push_back({list_tools(turn.tools, prompts)});
   for (int number = 1; number <= state.size(); ++number) {
-    user.parts.push_back({history_entry(state, number, prompts)});
+    user.parts.push_back({history_entry(state, number, turn, prompts)});
     add_pictures(user.parts, state, number, orchestrator, prompts);
   }
   user.parts.back().ends_stable_prefix = true;
-  if (turn.may_delegate()) user.parts.push_back({offer(turn, prompts)});
+  if (turn.may_delegate() && turn.offered != listed) {
+    user.parts.push_back({offer(turn.offered, prompts)});
+  }
   user.parts.push_back({directive(state, turn, prompts)});
   Request request{.schema = action_schema(state, turn, context)};
   request.messages.push_back(std::move(system));

@@ -22,6 +22,7 @@ struct Turn {
   std::vector<const ModelSpec*> offered;  // experts that can see the figures and have not failed
   std::vector<const Tool*> tools;         // those that its prompt shows
   Conflict conflict;
+  bool is_short = false;  // the prompts ask for the short action format
 
   bool may_delegate() const { return kind != Kind::Forced; }
   bool may_call_tool() const { return kind != Kind::Forced && !tools.empty(); }

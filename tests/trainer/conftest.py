@@ -10,6 +10,7 @@ import pytest
 import torch
 from random_models import search_samples, write_model
 from safetensors.torch import load_file
+from train_commands import User, Vllm
 from trainer_oracle import write_random_adapter, write_samples
 
 ROOT = Path(__file__).parents[2]
@@ -84,3 +85,16 @@ def adapter_of(tmp_path_factory, model_of):
 @pytest.fixture
 def trainer(tmp_path, model_of):
     return Trainer(tmp_path, model_of("llama"))
+
+
+@pytest.fixture
+def user(tmp_path):
+    return User(tmp_path)
+
+
+@pytest.fixture
+def vllm(user):
+    with Vllm() as server:
+        server.configure(user)
+        yield server
+        assert not server.refused

@@ -7,11 +7,11 @@
 #include <map>
 
 #include "base/environment.hpp"
+#include "base/text.hpp"
 #include "models/local/model_facts.hpp"
 #include "models/local/model_files.hpp"
 #include "models/local/server.hpp"
 #include "models/local/tokenizer.hpp"
-#include "models/providers/api_model.hpp"
 
 namespace orrery {
 namespace {
@@ -68,6 +68,11 @@ std::shared_ptr<LlamaServer> server_for(const ModelFiles& model, const ModelSpec
   if (!model.projector.empty()) {
     settings.arguments.insert(settings.arguments.end(), {"--mmproj", model.projector});
   }
+  if (const std::string adapter = model.adapter; !adapter.empty()) {
+    // llama-server reads this argument as a line of CSV.
+    settings.arguments.insert(settings.arguments.end(),
+                              {"--lora", '"' + replace_all(adapter, "\"", "\"\"") + '"'});
+  }
   settings.arguments.append_range(options);
   auto server = std::make_shared<LlamaServer>(std::move(settings));
   known = server;
@@ -123,6 +128,16 @@ class LocalModel final : public Model {
     return outcome;
   }
 
+  std::expected<Json, Failure> ask(ServerQuery query, const std::stop_token& stop) const {
+    query.chat = for_llama_cpp(std::move(query.chat), facts_);
+    std::expected<Json, Failure> answer;
+    const auto asking = [&](const Path& socket) {
+      answer = ask_server(spec_at(socket), query, stop);
+      return answer.transform([](const Json&) { return Reply(); });
+    };
+    return server_->serve(asking, stop).and_then([&](const Reply&) { return answer; });
+  }
+
  private:
   ModelSpec spec_at(const Path& socket) const {
     ModelSpec spec = spec_;
@@ -160,6 +175,11 @@ std::unique_ptr<Model> open_local_model(ModelSpec spec, const std::stop_token& s
   }
   auto server = server_for(model, spec, facts);
   return std::make_unique<LocalModel>(std::move(spec), facts, std::move(server));
+}
+
+std::expected<Json, Failure> ask_local_server(const Model& model, ServerQuery query,
+                                              const std::stop_token& stop) {
+  return dynamic_cast<const LocalModel&>(model).ask(std::move(query), stop);
 }
 
 }  // namespace orrery

@@ -9,6 +9,7 @@
 #include "base/hub.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "models/local/adapter.hpp"
 #include "models/local/conversion.hpp"
 #include "models/local/gguf_choice.hpp"
 #include "models/local/model_cache.hpp"
@@ -130,9 +131,23 @@ ModelFiles from_file(const Source& source) {
   return located(gguf_of_file(files_in(folder), name), folder);
 }
 
+ModelFiles from_adapter(const Path& folder, const std::string& quantisation,
+                        const std::stop_token& stop) {
+  std::string base = adapter_base(folder);
+  const Source adapted = parse_source(base);
+  if (!adapter_folder(base).empty() || !(is_there(adapted.name) || is_hub_id(adapted.name))) {
+    throw bad_input("{} adapts the model {}, which is no longer there", folder.string(), base);
+  }
+  if (!quantisation.empty()) base = adapted.name + ':' + quantisation;
+  ModelFiles files = find_model_files(base, stop);
+  files.adapter = folder / gguf_adapter;
+  return files;
+}
+
 ModelFiles from_folder(const Source& source, const std::stop_token& stop) {
   const Path folder = std::filesystem::canonical(source.name);
   const auto files = files_in(folder);
+  if (is_there(folder / gguf_adapter)) return from_adapter(folder, source.quantisation, stop);
   // A GGUF file beside them may be left from before they were last trained.
   if (has_safetensors(files)) return converted({folder, folder}, precision_for(source), stop);
   if (std::ranges::none_of(files, is_gguf_weights)) throw no_model(source);
@@ -169,6 +184,7 @@ ModelFiles from_hub(const Source& source, const std::stop_token& stop) {
 std::vector<Path> ModelFiles::all() const {
   auto files = weights;
   if (!projector.empty()) files.push_back(projector);
+  if (!adapter.empty()) files.push_back(adapter);
   return files;
 }
 
@@ -183,6 +199,51 @@ ModelFiles find_model_files(const std::string& model, const std::stop_token& sto
       "there is no file or folder \"{}\", and it is no hub id of the form OWNER/NAME. "
       "An absolute path keeps its own slash: local//path/to/model",
       source.name);
+}
+
+Path adapter_folder(const std::string& model) {
+  const Path folder = parse_source(model).name;
+  return is_there(folder / gguf_adapter) ? canonical(folder) : Path();
+}
+
+std::string absolute_model(const std::string& model) {
+  const Source source = parse_source(model);
+  if (!is_there(source.name)) return model;
+  const std::string path = std::filesystem::absolute(source.name).lexically_normal();
+  return source.quantisation.empty() ? path : path + ':' + source.quantisation;
+}
+
+Checkpoint find_checkpoint(const std::string& model, const std::stop_token& stop) {
+  const std::string name = parse_source(model).name;
+  const auto require_safetensors = [&](const std::vector<std::string>& files) {
+    if (has_safetensors(files)) return;
+    throw bad_input(
+        "training needs a model's safetensors, and \"{}\" has none; give their hub id "
+        "or folder with --weights",
+        name);
+  };
+  if (is_there(name) || !is_hub_id(name)) {
+    require_safetensors(std::filesystem::is_directory(name) ? files_in(name)
+                                                            : std::vector<std::string>());
+    const Path folder = std::filesystem::canonical(name);
+    return {folder, folder};
+  }
+  const auto download_all = [&] {
+    const HubRepository repository(HubKind::Model, name, stop);
+    require_safetensors(repository.files());
+    std::vector<std::string> needed(Checkpoint::descriptions.begin(),
+                                    Checkpoint::descriptions.end());
+    needed.emplace_back("preprocessor_config.json");
+    const Checkpoint described(repository.download(needed), name);
+    needed.append_range(described.weight_files());
+    const Path folder = repository.download(needed);
+    ModelFiles files;
+    for (const auto& file : described.weight_files()) files.weights.push_back(folder / file);
+    return to_record(files);
+  };
+  const Json record =
+      remembered(cache_entry(name, name + " safetensors"), files_are_intact, download_all, stop);
+  return {from_record(record).weights.front().parent_path(), name};
 }
 
 }  // namespace orrery

@@ -6,6 +6,7 @@
 #include "base/error.hpp"
 #include "base/http.hpp"
 #include "models/providers/dialect.hpp"
+#include "models/providers/failures.hpp"
 #include "models/providers/ollama.hpp"
 #include "models/providers/response.hpp"
 
@@ -105,6 +106,28 @@ class ApiModel final : public Model {
         Failure{.kind = Failure::Kind::Rejected, .message = *dropped, .maybe_billed = true});
   }
 
+  std::expected<Json, Failure> ask(const ServerQuery& query, const std::stop_token& stop) const {
+    const Figures figures(query.chat);
+    JsonObject body = query.fields;
+    if (!query.chat.messages.empty()) {
+      JsonObject call = dialect_.encode({spec_, query.chat, figures}).body;
+      merge(spec_.extra_body, call);
+      for (const auto* name :
+           {"model", "messages", "tools", "chat_template", "chat_template_kwargs"}) {
+        if (call.contains(name)) body[name] = std::move(call[name]);
+      }
+    }
+    std::string root = spec_.base_url;
+    if (root.ends_with("/v1")) root.erase(root.rfind('/'));
+    HttpRequest http = to_server(root + query.path, {});
+    http.body = figures.splice(dump_json(std::move(body)));
+    const auto response = send_http(http, stop);
+    if (!response) return std::unexpected(network_failure(response.error()));
+    Json document = parse_json(response->body).value_or(nullptr);
+    if (response->status / 100 == 2) return document;
+    return std::unexpected(classify(*response, document, spec_, key_));
+  }
+
  private:
   HttpRequest to_server(std::string url, std::vector<std::string> headers) const {
     headers.emplace_back("Content-Type: application/json");
@@ -140,6 +163,11 @@ class ApiModel final : public Model {
 
 std::unique_ptr<Model> open_api_model(ModelSpec spec) {
   return std::make_unique<ApiModel>(std::move(spec));
+}
+
+std::expected<Json, Failure> ask_server(const ModelSpec& spec, const ServerQuery& query,
+                                        const std::stop_token& stop) {
+  return ApiModel(spec).ask(query, stop);
 }
 
 }  // namespace orrery

@@ -152,6 +152,15 @@ Json native_turn(const Json& message, const std::vector<ToolCall>& tool_calls) {
   return turn;
 }
 
+// As vLLM and llama-server each tell them, when training asks for them.
+JsonArray sampled_tokens(const Json& choice) {
+  JsonArray ids = array_at(choice, "/token_ids");
+  for (const auto& token : array_at(choice, "/logprobs/content")) {
+    if (const Json& id = json_at(token, "/id"); id.is_number()) ids.push_back(id);
+  }
+  return ids;
+}
+
 std::optional<Reply> decode(const Json& whole, const Request& request) {
   const Json& message = json_at(whole, "/choices/0/message");
   const auto reason = text_at(whole, "/choices/0/finish_reason");
@@ -172,8 +181,11 @@ std::optional<Reply> decode(const Json& whole, const Request& request) {
   for (const auto& call : array_at(message, "/tool_calls")) {
     add_call(request, text_at(call, "/id"), json_at(call, "/function"), "/arguments", reply);
   }
-  if (!reply.tool_calls.empty() || !array_at(message, "/reasoning_details").empty()) {
+  const JsonArray ids = sampled_tokens(json_at(whole, "/choices/0"));
+  if (!reply.tool_calls.empty() || !array_at(message, "/reasoning_details").empty() ||
+      !ids.empty()) {
     reply.native.content = native_turn(message, reply.tool_calls);
+    if (!ids.empty()) reply.native.content.as_object()["token_ids"] = ids;
   }
   const auto refusal = text_at(message, "/refusal");
   if (reason == "content_filter" || !refusal.empty()) {

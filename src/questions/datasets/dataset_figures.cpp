@@ -23,7 +23,14 @@ bool is_embedded(std::string_view text) {
   return text.starts_with("data:") || text.starts_with("iVBORw0KGgo") || text.starts_with("/9j/");
 }
 
-std::string decode(std::string_view text) {
+bool is_within(const Path& path, const Path& folder) {
+  const auto relative = path.lexically_relative(folder);
+  return !relative.empty() && *relative.begin() != "..";
+}
+
+}  // namespace
+
+std::string embedded_bytes(std::string_view text) {
   text.remove_prefix(text.find(',') + 1);
   std::string bytes(simdutf::maximal_binary_length_from_base64(text.data(), text.size()), '\0');
   const auto result = simdutf::base64_to_binary(text.data(), text.size(), bytes.data());
@@ -31,13 +38,6 @@ std::string decode(std::string_view text) {
   bytes.resize(result.count);
   return bytes;
 }
-
-bool is_within(const Path& path, const Path& folder) {
-  const auto relative = path.lexically_relative(folder);
-  return !relative.empty() && *relative.begin() != "..";
-}
-
-}  // namespace
 
 DatasetFigures::DatasetFigures(const DatasetFiles& files, const Path& extra, Problems& problems,
                                std::stop_token stop)
@@ -60,7 +60,7 @@ void DatasetFigures::add(std::size_t item, const JsonArray& figures, const Path&
     const auto text = trim(text_at(figure, figure.is_object() ? "/path" : ""));
     if (!bytes.empty() || is_embedded(text)) {
       jobs_.emplace_back(place, fmt::format("figure {}", i + 1),
-                         decode(bytes.empty() ? text : bytes));
+                         embedded_bytes(bytes.empty() ? text : bytes));
       waiting_bytes_ += jobs_.back().bytes.size();
       uses_.emplace_back(item, jobs_.size() - 1);
       continue;

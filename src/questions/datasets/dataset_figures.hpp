@@ -13,6 +13,9 @@
 
 namespace orrery {
 
+// The bytes of a data URL, or of bare base64.
+std::string embedded_bytes(std::string_view text);
+
 // Finds and checks the figures that rows name, many at once. A dataset may come from anyone and its
 // figures go to providers, so it reaches no URL, and no file outside its own folder and `extra`.
 class DatasetFigures {

@@ -5,7 +5,7 @@
 
 #include "base/embedded.hpp"
 #include "base/environment.hpp"
-#include "base/process.hpp"
+#include "base/installer.hpp"
 #include "base/text.hpp"
 #include "tools/sandbox/exposure.hpp"
 #include "tools/sandbox/launcher.hpp"
@@ -27,14 +27,9 @@ std::vector<std::string> python_environment() {
 }
 
 void install(const JsonArray& packages, const std::stop_token& stop) {
-  Command command{.arguments = {Path(ORRERY_SOURCE) / "scripts/install-python"},
-                  .environment = inherited_environment(
-                      {"PATH=", "HOME=", "TMPDIR=", "XDG_", "CONDA", "MAMBA", "MICROMAMBA_", "PIP_",
-                       "SSL_", "CURL_", "REQUESTS_", "HTTP_PROXY=", "HTTPS_PROXY=", "NO_PROXY=",
-                       "http_proxy=", "https_proxy=", "no_proxy="}),
-                  .shows_errors = true};
-  for (const auto& package : packages) command.arguments.push_back(as_text(package));
-  if (Child(command).wait(stop) != 0) {
+  std::vector<std::string> arguments{Path(ORRERY_SOURCE) / "scripts/install-python"};
+  for (const auto& package : packages) arguments.push_back(as_text(package));
+  if (run_installer(std::move(arguments), stop) != 0) {
     throw failed("the packages for Python tools could not be installed; the cause is shown above");
   }
 }
