@@ -68,8 +68,10 @@ int CommandLine::run(int argc, char** argv, const std::function<void(CommandLine
 
 CommandLine CommandLine::command(Text name, Text summary, std::function<int()> action) const {
   CLI::App* command = app_->add_subcommand(name, summary)->group("COMMANDS")->footer("");
-  if (action)
-    command->callback([chosen = chosen_, action = std::move(action)] { *chosen = action; });
+  // The innermost command is called back first.
+  command->callback([chosen = chosen_, action = std::move(action)] {
+    if (!*chosen) *chosen = action;
+  });
   return {*command, *chosen_};
 }
 

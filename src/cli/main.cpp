@@ -19,6 +19,7 @@ void declare(const CommandLine& program) {
   add_eval(program);
   add_profile(program);
   add_search(program);
+  add_forge(program);
   add_train(program);
   add_curve(program);
   add_runs(program);

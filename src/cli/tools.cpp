@@ -1,9 +1,12 @@
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/tool_session.hpp"
+#include "forge/graph.hpp"
 #include "tools/manual.hpp"
 
 namespace orrery {
@@ -13,6 +16,8 @@ struct ToolsOptions : ToolSession {
   std::string words;
   std::string name;
   bool markdown = false;
+  std::string discipline;
+  std::string picture;
   std::string arguments = "{}";
 };
 
@@ -42,6 +47,41 @@ int show(ToolsOptions& given) {
   const Toolbox toolbox = given.open_toolbox();
   const Tool& tool = find_tool(toolbox, given.name);
   print_line(Stream::Out, given.options.json ? dump_json(to_json(tool)) : printable(manual(tool)));
+  return 0;
+}
+
+int graph(ToolsOptions& given) {
+  const Toolbox toolbox = given.open_toolbox();
+  std::vector<const Tool*> tools;
+  for (const auto& tool : toolbox.tools()) {
+    if (given.discipline.empty() || tool.discipline == given.discipline) tools.push_back(&tool);
+  }
+  if (tools.empty())
+    throw bad_input("there are no such tools; `orrery tools list` has the disciplines");
+  if (!given.name.empty())
+    tools = forge::tools_needed(find_tool(toolbox, given.name), toolbox.tools());
+  const auto graph = forge::tool_graph(tools);
+  JsonObject json = to_json(graph);
+  std::string text;
+  for (const auto& [from, to, types] : graph.edges) {
+    text +=
+        fmt::format("{} → {}: {}\n", tools[from]->name, tools[to]->name, fmt::join(types, ", "));
+  }
+  if (given.name.empty()) {
+    text += fmt::format("{} tools, {} edges", tools.size(), graph.edges.size());
+  } else {
+    std::vector<std::string> names;
+    for (const Tool* tool : tools) names.push_back(tool->name);
+    json["tools"] = JsonArray(names.begin(), names.end());
+    json["steps"] = tools.size();
+    json["level"] = forge::level_name(tools.size());
+    text += fmt::format("{}, {} step{}: {}", forge::level_name(tools.size()), tools.size(),
+                        tools.size() == 1 ? "" : "s", fmt::join(names, ", "));
+  }
+  if (!given.picture.empty() && !given.picture.ends_with(".svg"))
+    throw bad_input("--out takes a file that ends in .svg");
+  if (!given.picture.empty()) write_file(given.picture, to_svg(graph));
+  print_line(Stream::Out, given.options.json ? dump_json(json) : printable(text));
   return 0;
 }
 
@@ -76,6 +116,10 @@ void add_tools(const CommandLine& program) {
   listing.add("[WORDS]", given->words, "Only the ten that suit these");
   listing.add("--markdown", given->markdown, "As a page with each tool's inputs and outputs");
   add("show", "Describe a tool", show).add("NAME", given->name, "The tool");
+  const auto graphing = add("graph", "Show which tools' outputs fit which tools' inputs", graph);
+  graphing.add("[GOAL]", given->name, "Only this tool and those that it needs, with their level");
+  graphing.add("--discipline NAME", given->discipline, "Only its tools");
+  graphing.add("--out FILE.svg", given->picture, "Draw the graph too");
   const auto calling = add("call", "Call a tool in a new workspace", call);
   calling.add("NAME", given->name, "The tool");
   calling.add("[ARGS_JSON]", given->arguments, "Its arguments, as a JSON object");

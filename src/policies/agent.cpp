@@ -22,11 +22,14 @@ Message observation(const State& state, int number, const Context& context, bool
     message.tool_name = step.source();
     message.is_error = step.result->is_error;
   }
+  if (step.result->images.empty()) return message;
   add_pictures(message.parts, state, number, *context.roster.orchestrator, context.prompts);
   return message;
 }
 
-Request conversation(const State& state, const Context& context, bool text_tools) {
+}  // namespace
+
+Request agent_conversation(const State& state, const Context& context, bool text_tools) {
   const Prompts& prompts = context.prompts;
   const Toolbox& toolbox = context.tools.toolbox();
   const auto tools = first_tools(state.question, toolbox, tools_shown);
@@ -48,6 +51,8 @@ Request conversation(const State& state, const Context& context, bool text_tools
   if (!tools.empty()) messages.back().parts.back().ends_stable_prefix = true;
   return request;
 }
+
+namespace {
 
 std::vector<Action> tool_calls(const Reply& reply, bool text_tools) {
   std::vector<Action> actions;
@@ -77,7 +82,7 @@ Action conclusion(const State& state, const Call& call) {
 
 Decision decide(const State& state, const Context& context, int max_rounds, bool text_tools) {
   Model& model = *context.roster.orchestrator;
-  Request request = conversation(state, context, text_tools);
+  Request request = agent_conversation(state, context, text_tools);
   Decision decision{.deliberation = {context.caller.call(model, request, context.branch.draw)}};
   if (!mishap(decision.deliberation.back())) {
     const Reply& reply = *decision.deliberation.back().reply;

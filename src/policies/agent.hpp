@@ -15,5 +15,7 @@ Message agent_rules(const std::vector<const Tool*>& tools, const Prompts& prompt
 Message agent_task(const Question& question, const Prompts& prompts);
 // A tool's result as it is given where calls are written as text.
 Message text_observation(std::string_view result, const Prompts& prompts);
+// What the agent is sent in `state`.
+Request agent_conversation(const State& state, const Context& context, bool text_tools);
 
 }  // namespace orrery

@@ -178,6 +178,11 @@ ToolResult Instance::call(std::string_view name, const Json& arguments) {
   return result;
 }
 
+void Instance::forget_results() {
+  internals_->results.clear();
+  if (internals_->options.store) internals_->history += '\n';
+}
+
 std::vector<Path> Instance::save_outputs(const Path& folder) {
   std::vector<Path> saved;
   std::string problem;

@@ -41,6 +41,9 @@ class Instance {
   // throws only when the run must stop.
   ToolResult call(std::string_view name, const Json& arguments);
 
+  // Numbers the next call as the first again. Its workers and its workspace stay.
+  void forget_results();
+
   // Writes the files that calls have made or changed into `folder`, and returns their paths. It
   // replaces no file that differs: "plot.png" then becomes "plot-2.png".
   std::vector<Path> save_outputs(const Path& folder);

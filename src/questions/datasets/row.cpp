@@ -82,7 +82,8 @@ Row read_row(const Record& record, const Layout& layout) {
                                 .unit = text(Field::Unit),
                                 .discipline = text(Field::Discipline)},
                    .source = cell_text(value(Field::Source)),
-                   .place = record.place},
+                   .place = record.place,
+                   .reference_calls = std::ssize(array_at(record.fields, "/tool_expected"))},
           .figures = as_list(value(Field::Images))};
   auto& question = row.item.question;
   auto& gold = row.item.gold;

@@ -1,0 +1,1 @@
+orrery_library(forge PUBLIC orrery::evaluation)

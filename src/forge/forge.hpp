@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "episode/prompts.hpp"
+#include "forge/repertoire.hpp"
+#include "models/gateway.hpp"
+
+// Sets of tasks and traces. docs/forge.md has the files' format.
+namespace orrery::forge {
+
+// Weights by name, on any scale.
+using Shares = std::map<std::string, double>;
+
+struct SetOptions {
+  std::size_t count = 0;
+  std::int64_t seed = 0;
+  Shares levels{{"L1", 21}, {"L2", 49}, {"L3", 30}};
+  Shares disciplines{{"physics", 42}, {"chemistry", 31}, {"materials", 14}, {"life", 12}};
+  double test = 0.1;       // the share of shapes that is held out
+  double recovery = 0.25;  // of traces with a failed call
+  double choices = 0;      // of tasks with options
+  // If set, it rewords each question.
+  Model* writer = nullptr;
+  Gateway* gateway = nullptr;
+};
+
+// Writes tasks.jsonl and traces.jsonl whole or not at all, and returns their tallies. The same
+// options give the same bytes, on any number of workers. Shares that cannot be met are bad input.
+JsonObject forge_set(const Path& folder, const SetOptions& options, const Repertoire& repertoire,
+                     const Prompts& prompts, Workers& workers);
+
+struct Verification {
+  std::size_t traces = 0;
+  std::vector<std::string> faults;  // each with its line
+};
+
+Verification verify_set(const Path& folder, Workers& workers);
+
+}  // namespace orrery::forge

@@ -1,0 +1,167 @@
+#include "forge/graph.hpp"
+
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <numbers>
+#include <numeric>
+
+#include "base/names.hpp"
+#include "base/text.hpp"
+#include "tools/types.hpp"
+
+namespace orrery::forge {
+namespace {
+
+using Tools = std::vector<const Tool*>;
+
+bool makes(const Tool& tool, std::string_view type) {
+  return std::ranges::any_of(tool.outputs,
+                             [&](const Port& port) { return is_subtype(port.type, type); });
+}
+
+// The types of the required inputs that are objects, and that a tool makes from something else.
+std::vector<std::string_view> objects_needed(const Tool& tool, const std::vector<Tool>& tools) {
+  std::vector<std::string_view> types;
+  for (const Port& port : tool.inputs) {
+    const std::string_view type =
+        element_type(port.type).empty() ? port.type : element_type(port.type);
+    if (is_vague(type) || is_numeric(type) || is_subtype(type, "text") ||
+        is_subtype(type, "matrix"))
+      continue;
+    const auto is_maker = [&](const Tool& other) {
+      return makes(other, type) && !std::ranges::contains(other.inputs, type, &Port::type);
+    };
+    if (std::ranges::contains(array_at(tool.schema, "/required"), Json(port.name)) &&
+        std::ranges::any_of(tools, is_maker)) {
+      types.push_back(type);
+    }
+  }
+  return types;
+}
+
+std::string escaped(std::string_view text) {
+  return replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;");
+}
+
+}  // namespace
+
+bool is_vague(std::string_view type) {
+  constexpr std::array<std::string_view, 11> vague{
+      "",     "number", "positive_number", "count", "fraction", "probability",
+      "flag", "text",   "choice",          "table", "path"};
+  return std::ranges::contains(vague, type.substr(0, type.find('[')));
+}
+
+ToolGraph tool_graph(Tools tools) {
+  ToolGraph graph{std::move(tools)};
+  std::map<std::string_view, std::vector<std::size_t>> takers;
+  for (std::size_t to = 0; to < graph.nodes.size(); ++to) {
+    for (const Port& port : graph.nodes[to]->inputs) {
+      if (!is_vague(port.type)) takers[port.type].push_back(to);
+    }
+  }
+  for (std::size_t from = 0; from < graph.nodes.size(); ++from) {
+    std::map<std::size_t, std::vector<std::string>> passed;
+    for (const Port& port : graph.nodes[from]->outputs) {
+      for (const auto& [type, nodes] : takers) {
+        if (!is_subtype(port.type, type)) continue;
+        for (const auto to : nodes) {
+          if (to != from && !std::ranges::contains(passed[to], port.type))
+            passed[to].push_back(port.type);
+        }
+      }
+    }
+    for (auto& [to, types] : passed) graph.edges.push_back({from, to, std::move(types)});
+  }
+  return graph;
+}
+
+Tools tools_needed(const Tool& goal, const std::vector<Tool>& tools) {
+  std::map<const Tool*, Tools> paths;
+  // Each round finds the paths that are one tool deeper.
+  while (!paths.contains(&goal)) {
+    auto deeper = paths;
+    for (const Tool& tool : tools) {
+      Tools path;
+      const auto can_make = [&](std::string_view type) {
+        const Tools* best = nullptr;
+        for (const auto& [maker, way] : paths) {
+          if (makes(*maker, type) && (!best || way.size() < best->size())) best = &way;
+        }
+        for (const Tool* step : best ? *best : Tools()) {
+          if (!std::ranges::contains(path, step)) path.push_back(step);
+        }
+        return best != nullptr;
+      };
+      if (paths.contains(&tool) || !std::ranges::all_of(objects_needed(tool, tools), can_make))
+        continue;
+      path.push_back(&tool);
+      deeper[&tool] = std::move(path);
+    }
+    if (deeper.size() == paths.size()) return {&goal};
+    paths = std::move(deeper);
+  }
+  return paths.at(&goal);
+}
+
+JsonObject to_json(const ToolGraph& graph) {
+  JsonArray nodes, edges;
+  for (const Tool* tool : graph.nodes) {
+    nodes.push_back(JsonObject{
+        {"name", tool->name}, {"discipline", tool->discipline}, {"stage", name_of(tool->stage)}});
+  }
+  for (const auto& [from, to, types] : graph.edges) {
+    edges.push_back(JsonObject{{"from", graph.nodes[from]->name},
+                               {"to", graph.nodes[to]->name},
+                               {"types", JsonArray(types.begin(), types.end())}});
+  }
+  return {{"nodes", std::move(nodes)}, {"edges", std::move(edges)}};
+}
+
+std::string to_svg(const ToolGraph& graph) {
+  constexpr std::array palette{"#0072b2", "#d55e00", "#009e73", "#cc79a7", "#b07c00", "#555555"};
+  const auto count = graph.nodes.size();
+  const double radius = std::max(120.0, 2.2 * static_cast<double>(count));
+  std::vector<std::size_t> order(count);
+  std::ranges::iota(order, 0);
+  std::ranges::stable_sort(order, {}, [&](auto i) {
+    return std::tie(graph.nodes[i]->discipline, graph.nodes[i]->stage);
+  });
+  std::vector<std::string> points(count);
+  std::map<std::string_view, const char*> colours;
+  std::string labels, arrows;
+  for (double place = 0; const auto node : order) {
+    const Tool& tool = *graph.nodes[node];
+    const double turn = place++ / static_cast<double>(count);
+    const double x = radius * std::cos(2 * std::numbers::pi * turn),
+                 y = radius * std::sin(2 * std::numbers::pi * turn);
+    points[node] = fmt::format("{:.1f} {:.1f}", x, y);
+    const char* colour =
+        colours.emplace(tool.discipline, palette.at(colours.size() % palette.size())).first->second;
+    labels += fmt::format(
+        R"svg(<text transform="translate({}) rotate({:.1f})" x="{}" y="4" text-anchor="{}" fill="{}">{}<title>{}, {}</title></text>)svg"
+        "\n",
+        points[node], 360 * turn + (x < 0 ? 180 : 0), x < 0 ? -6 : 6, x < 0 ? "end" : "start",
+        colour, tool.name, escaped(tool.discipline), name_of(tool.stage));
+  }
+  for (const auto& [from, to, types] : graph.edges) {
+    arrows += fmt::format(R"(<path d="M{} Q0 0 {}" stroke="{}"><title>{}</title></path>)"
+                          "\n",
+                          points[from], points[to], colours.at(graph.nodes[from]->discipline),
+                          escaped(fmt::to_string(fmt::join(types, ", "))));
+  }
+  return fmt::format(
+      R"svg(<svg xmlns="http://www.w3.org/2000/svg" viewBox="-{0} -{0} {1} {1}" font-family="sans-serif" font-size="11">
+<marker id="tip" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="7" markerHeight="7" orient="auto"><path d="M0 0 8 4 0 8z"/></marker>
+<rect x="-{0}" y="-{0}" width="{1}" height="{1}" fill="white"/>
+<g fill="none" stroke-opacity="{2}" marker-end="url(#tip)">
+{3}</g>
+{4}</svg>
+)svg",
+      radius + 200, 2 * (radius + 200), graph.edges.size() > 200 ? 0.15 : 0.8, arrows, labels);
+}
+
+}  // namespace orrery::forge
