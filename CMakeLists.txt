@@ -33,7 +33,7 @@ endfunction()
 
 # A folder includes only folders listed before it.
 foreach(folder base confine units questions parquet grading store models tools episode policies
-    evaluation search forge training cli)
+    evaluation search forge training server cli)
   add_subdirectory(src/${folder})
 endforeach()
 add_subdirectory(toolkits)

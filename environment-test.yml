@@ -8,6 +8,7 @@ dependencies:
   - gtest=1.18
   - mcp=1.28
   - numpy=2
+  - openai
   - pillow
   - pyarrow-core=25.0
   - pint=0.25

@@ -12,6 +12,7 @@ dependencies:
   - mold=2.40
   - pkg-config
   - cli11=2.7
+  - cpp-httplib=0.43
   - fmt=12.1
   - libboost-devel=1.86
   - libcurl=8.23
@@ -29,6 +30,7 @@ dependencies:
   - zlib-ng=2.3
   # What the scientific tools stand on.
   - eigen=5.0.1
+  - font-ttf-dejavu-sans-mono
   - gemmi=0.7.5
   - librdkit-dev=2025.09.2
   - libopenblas=0.3

@@ -36,15 +36,9 @@ Question read_question(const AskOptions& options) {
   if (question.text.empty()) {
     throw bad_input("the question is empty; give it as an argument or on standard input");
   }
-  if (question.options.size() == 1 || question.options.size() > max_options) {
-    throw bad_input("a question takes from 2 to {} options, or none", max_options);
-  }
-  if (question.multiple && question.options.empty()) throw bad_input("--multiple needs options");
-  for (std::size_t i = 0; i < question.options.size(); ++i) {
-    const auto name = fmt::format("option {}", option_letter(i));
-    question.options[i] = trim(decode_text(question.options[i], name));
-    if (question.options[i].empty()) throw bad_input("{} is empty", name);
-  }
+  for (auto& option : question.options) option = trim(decode_text(option, "--option"));
+  if (const auto problem = problem_with_options(question); !problem.empty())
+    throw bad_input("{}", problem);
   question.unit = decode_text(question.unit, "--unit");
   question.discipline = decode_text(question.discipline, "--discipline");
   question.id = decode_text(question.id, "--id");

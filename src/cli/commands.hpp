@@ -18,6 +18,7 @@ void add_train_router(const CommandLine& train);
 void add_train_orchestrator(const CommandLine& train);
 void add_train_agent(const CommandLine& train);
 void add_curve(const CommandLine& program);
+void add_serve(const CommandLine& program);
 void add_mcp(const CommandLine& program);
 void add_tools(const CommandLine& program);
 

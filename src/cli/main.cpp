@@ -25,6 +25,7 @@ void declare(const CommandLine& program) {
   add_runs(program);
   add_tools(program);
   add_mcp(program);
+  add_serve(program);
   add_init(program);
 }
 

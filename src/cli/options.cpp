@@ -11,7 +11,6 @@ namespace {
 constexpr double most_budget = 1e9;
 constexpr std::int64_t most_seed = std::numeric_limits<std::int64_t>::max();
 constexpr std::int64_t most_concurrency = 4096;
-constexpr std::int64_t default_concurrency = 16;
 
 template <class Value>
 void fill(Value& option, const auto& configured) {
@@ -50,7 +49,8 @@ void Options::add_expert_flags(const CommandLine& command) {
   models.add("--recorded DIR", recorded, "Replay the experts recorded in DIR, at no charge");
 }
 
-void Options::add_concurrency_flag(const CommandLine& command) {
+void Options::add_concurrency_flag(const CommandLine& command, std::int64_t usual) {
+  default_concurrency = usual;
   command.group("CALLS").add("--concurrency N", concurrency, 1, most_concurrency,
                              fmt::format("Questions at once (default {})", default_concurrency));
 }

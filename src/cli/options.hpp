@@ -36,7 +36,7 @@ struct Options {
   // Those, and the flags of any command that calls models.
   void add_call_flags(const CommandLine& command, double default_budget);
   void add_expert_flags(const CommandLine& command);
-  void add_concurrency_flag(const CommandLine& command);
+  void add_concurrency_flag(const CommandLine& command, std::int64_t usual = 16);
   // The orchestrator, and `method` with its options.
   void add_method_flags(const CommandLine& command, Method& method);
 
@@ -47,6 +47,7 @@ struct Options {
   std::size_t threads() const;
 
   double default_budget_usd = 0;
+  std::int64_t default_concurrency = 16;
 };
 
 }  // namespace orrery

@@ -2,17 +2,11 @@
 
 #include <fmt/ranges.h>
 
-#include "base/text.hpp"
 #include "episode/support.hpp"
+#include "episode/transcript.hpp"
 
 namespace orrery {
 namespace {
-
-std::string brief(std::string_view text) { return clip(collapse_space(text), 600); }
-
-void print_aside(Stream stream, std::string_view text) {
-  if (!text.empty()) print_line(stream, "   " + styled(stream, Style::Dim, brief(text)));
-}
 
 void print_field(std::string_view label, std::string_view text) {
   if (text.empty()) return;
@@ -32,38 +26,12 @@ std::string spelled_out(const std::string& answer, const Question& question) {
 }  // namespace
 
 void print_action(Stream stream, int number, const Action& action) {
-  if (const auto* call = std::get_if<CallTool>(&action.what)) {
-    const auto heading = fmt::format("{}. Call {}:", number, brief(call->tool));
-    print_line(stream, styled(stream, Style::Cyan, heading) + ' ' +
-                           printable(brief(dump_json(call->arguments))));
-    print_aside(stream, action.reasoning);
-  }
-  const auto* delegate = std::get_if<Delegate>(&action.what);
-  if (!delegate) return;
-  const auto heading =
-      fmt::format("{}. Ask {}{}:", number, delegate->model,
-                  delegate->checks ? fmt::format(" (to check step {})", delegate->checks) : "");
-  const auto what = delegate->view == View::SubQuestion     ? brief(delegate->instruction)
-                    : delegate->view == View::WholeQuestion ? "the whole question"
-                                                            : "the question, with earlier replies";
-  print_line(stream, styled(stream, Style::Cyan, heading) + ' ' + printable(what));
-  print_aside(stream, action.reasoning);
+  if (const auto text = tell_action(number, action, stream); !text.empty())
+    print_line(stream, text);
 }
 
 void print_finding(Stream stream, int number, const Step& step) {
-  if (!step.call && !step.result) return;
-  const Finding& finding = step.finding;
-  const auto confidence =
-      finding.confidence ? fmt::format("confidence {:.2f}, ", *finding.confidence) : "";
-  const bool good = step.result ? !step.result->is_error : step.usable();
-  const auto result = step.result ? step.result->text
-                      : good      ? finding.answer
-                                  : "no answer: " + finding.evidence;
-  print_line(stream, fmt::format("{}. → {} {}", number,
-                                 styled(stream, good ? Style::Green : Style::Red, brief(result)),
-                                 styled(stream, Style::Dim,
-                                        fmt::format("({}{})", confidence, step.cost()))));
-  if (step.usable()) print_aside(stream, finding.evidence);
+  if (const auto text = tell_finding(number, step, stream); !text.empty()) print_line(stream, text);
 }
 
 void print_conclusion(const State& state) {

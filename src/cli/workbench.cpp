@@ -70,7 +70,7 @@ Run Workbench::open_run(const std::string& command, const std::string& title, Js
 
 Gateway::Options Workbench::call_options(bool needs_every_model) const {
   return {Money::from_usd(options.budget_usd()), options.seed.value_or(0), interrupts.stops(),
-          needs_every_model};
+          needs_every_model ? Gateway::OnTrouble::StopRun : Gateway::OnTrouble::StopOnQuota};
 }
 
 Gateway Workbench::open_gateway(Run run, bool needs_every_model) {

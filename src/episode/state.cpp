@@ -46,25 +46,6 @@ JsonObject to_json(const Submit& submit) {
   return json;
 }
 
-Json to_json(const Step& step) {
-  JsonObject json = std::visit([](const auto& what) { return to_json(what); }, step.action.what);
-  json["reasoning"] = step.action.reasoning;
-  json["turn"] = step.turn;
-  json["cost_usd"] = step.cost().usd();
-  if (step.call || step.result) {
-    auto& finding = json["finding"].emplace_object();
-    finding["ending"] = name_of(step.finding.ending);
-    finding["answer"] = step.finding.answer;
-    finding["evidence"] = step.finding.evidence;
-    if (step.finding.confidence) finding["confidence"] = *step.finding.confidence;
-  }
-  if (step.call) json["call"] = to_json(*step.call);
-  if (step.result) json["result"] = to_json(*step.result);
-  auto& deliberation = json["deliberation"].emplace_array();
-  for (const auto& call : step.deliberation) deliberation.push_back(to_json(call));
-  return json;
-}
-
 Step step_from_json(const Json& json) {
   Step step{.turn = static_cast<int>(integer_at(json, "/turn")),
             .action = {.reasoning = string_at(json, "/reasoning")}};
@@ -151,6 +132,25 @@ Json to_json(const Question& question) {
   if (!question.answer_shape.empty()) json["answer_shape"] = question.answer_shape;
   auto& images = json["images"].emplace_array();
   for (const auto& image : question.images) images.emplace_back(image->hash);
+  return json;
+}
+
+Json to_json(const Step& step) {
+  JsonObject json = std::visit([](const auto& what) { return to_json(what); }, step.action.what);
+  json["reasoning"] = step.action.reasoning;
+  json["turn"] = step.turn;
+  json["cost_usd"] = step.cost().usd();
+  if (step.call || step.result) {
+    auto& finding = json["finding"].emplace_object();
+    finding["ending"] = name_of(step.finding.ending);
+    finding["answer"] = step.finding.answer;
+    finding["evidence"] = step.finding.evidence;
+    if (step.finding.confidence) finding["confidence"] = *step.finding.confidence;
+  }
+  if (step.call) json["call"] = to_json(*step.call);
+  if (step.result) json["result"] = to_json(*step.result);
+  auto& deliberation = json["deliberation"].emplace_array();
+  for (const auto& call : step.deliberation) deliberation.push_back(to_json(call));
   return json;
 }
 

@@ -112,6 +112,7 @@ const Failure* fatal_failure(const State& state);
 
 // The stored and printed form. Images appear as hashes, and are not read back.
 Json to_json(const Question& question);
+Json to_json(const Step& step);
 Json to_json(const State& state);
 State state_from_json(const Json& json);
 

@@ -63,12 +63,16 @@ struct Caller::Pending {
   }
 };
 
-Caller::Caller(Gateway& gateway, std::string question_id, int epoch)
+Caller::Caller(Gateway& gateway, std::string question_id, int epoch, const Terms& terms)
     : gateway_(gateway),
       id_{gateway.run_.id, std::move(question_id), epoch},
       failures_(find_failures(gateway.store_, id_)),
+      sampling_(terms.sampling),
+      own_budget_(terms.budget.value_or(Money::from_usd(HUGE_VAL)), {}),
       account_(gateway.budget_),
-      cost_nanos_(paid_by_episode(gateway.store_, id_).nanos) {}
+      cost_nanos_(paid_by_episode(gateway.store_, id_).nanos),
+      on_halt_(gateway.halted_.get_token(), [this] { stopped_.request_stop(); }),
+      on_own_stop_(terms.stop, [this] { stopped_.request_stop(); }) {}
 
 Json Caller::draw() const {
   return JsonArray{id_.question_id, gateway_.run_.salt, gateway_.options_.seed, id_.epoch};
@@ -76,6 +80,7 @@ Json Caller::draw() const {
 
 Call Caller::call(Model& model, const Request& request, int sample) {
   gateway_.throw_if_halted();
+  if (stopped_.stop_requested()) throw interrupted();
   const ModelSpec& spec = model.spec();
   Pending pending{model, request, {.model = spec.name}};
   Call& call = pending.call;
@@ -85,7 +90,9 @@ Call Caller::call(Model& model, const Request& request, int sample) {
     cost_nanos_ += call.cost.nanos;
     return std::move(call);
   }
-  const Json which = JsonArray{reply_settings(model), draw(), sample};
+  JsonArray which{reply_settings(model), draw(), sample};
+  if (sampling_.is_set())
+    which.push_back(JsonArray{sampling_.temperature.value_or(-1), sampling_.output_limit(spec)});
   call.key = sha256(dump_json(which) + dump_json(to_json(request))).substr(0, 32);
   try {
     replay_or_send(pending);
@@ -130,7 +137,7 @@ void Caller::send_with_retries(Pending& pending) {
     const bool again = failure.kind == Kind::RateLimited
                            ? pending.attempt < max_rate_limited_attempts
                            : failure.kind == Kind::Transient && ++faults < spec.max_attempts;
-    if (!again) return;
+    if (!again || pending.wait().count() > longest_wait_seconds) return;
     if (pending.wait() >= Seconds(5)) {
       notice(fmt::format("{}: {}; trying again in {:.0f} s", spec.name, failure.message,
                          pending.wait().count()));
@@ -144,14 +151,23 @@ void Caller::send_once(Pending& pending) {
   Store& store = gateway_.store_;
   Call& call = pending.call;
   const auto halted = stop();
+  const auto output_limit = sampling_.output_limit(spec);
   const Money ceiling =
       spec.price.is_free()
           ? Money{}
-          : spec.price.ceiling(prompt_token_bound(pending.request, spec), spec.max_output_tokens);
+          : spec.price.ceiling(prompt_token_bound(pending.request, spec), output_limit);
   const bool paid = ceiling > Money{};
 
-  if (paid && !account_.reserve(ceiling, halted)) throw gateway_.out_of_budget(spec, ceiling);
-  Reservation reservation(account_, ceiling);
+  const auto reserve = [&](Budget::Account& account) {
+    if (!paid || account.reserve(ceiling, halted)) return Reservation(account, ceiling);
+    auto next = fmt::format("the next call to {} may cost {} with max_output_tokens = {}",
+                            spec.name, ceiling, output_limit);
+    throw OverBudget(gateway_.out_of_budget(next), next, &account == &own_account_);
+  };
+  std::array reservations{reserve(own_account_), reserve(account_)};
+  const auto charge = [&](Money amount) {
+    for (auto& reservation : reservations) reservation.charge(amount);
+  };
   // Whoever else is making this very call stores its reply before letting go. Claims come after
   // the budget, or two processes could each wait for money while holding what the other needs.
   const auto claim = store.claims().claim(call.key, halted);
@@ -159,14 +175,15 @@ void Caller::send_once(Pending& pending) {
   Throttle::Slot slot(gateway_.endpoint(spec).throttle, halted);
   store.require_room();
   const Hold hold = paid ? add_hold(store, id_.run, ceiling) : no_hold;
-  reservation.charge(ceiling);
-  call.reply = pending.model.send(pending.request, {id_.question_id, pending.seed(),
-                                                    paid ? gateway_.options_.stops.abort : halted});
+  charge(ceiling);
+  call.reply = pending.model.send(
+      pending.request,
+      {id_.question_id, pending.seed(), paid ? gateway_.options_.stops.abort : halted, sampling_});
 
   if (call.reply) {
     const auto& usage = call.reply->usage;
     call.cost = call.reply->charged.value_or(usage ? spec.price.cost(*usage) : ceiling);
-    reservation.charge(call.cost);
+    charge(call.cost);
     gateway_.spent_nanos_ += call.cost.nanos;
     cost_nanos_ += call.cost.nanos;
     const auto reply = dump_json(to_json(*call.reply));
@@ -180,25 +197,33 @@ void Caller::send_once(Pending& pending) {
   }
 
   const Failure& failure = call.reply.error();
+  react_to_failure(pending);
+  if (failure.kind == Kind::RateLimited && pending.wait().count() <= longest_wait_seconds)
+    slot.back_off(pending.wait());
+  if (paid && !failure.maybe_billed) {
+    drop_hold(store, hold);
+    charge({});
+  }
+  gateway_.throw_if_halted();
+}
+
+void Caller::react_to_failure(const Pending& pending) {
+  const auto on_trouble = gateway_.options_.on_trouble;
+  if (on_trouble == Gateway::OnTrouble::FailCall) return;
+  const std::string& name = pending.model.spec().name;
+  const Failure& failure = pending.call.reply.error();
   const bool may_retry = failure.kind == Kind::Transient || failure.kind == Kind::RateLimited;
   if (failure.kind == Kind::Quota) {
     gateway_.halt(
         stopped("{}: its quota or credit is spent ({}). Repeat the command to go on once "
                 "it is renewed",
-                spec.name, failure.message));
+                name, failure.message));
   } else if (may_retry && pending.wait().count() > longest_wait_seconds) {
     gateway_.halt(stopped("{} asks to wait {:.0f} s ({}). Repeat the command after that to go on",
-                          spec.name, pending.wait().count(), failure.message));
-  } else if (failure.kind == Kind::Unusable && gateway_.options_.needs_every_model) {
-    gateway_.halt(bad_input("{}: {}", spec.name, failure.message));
-  } else if (failure.kind == Kind::RateLimited) {
-    slot.back_off(pending.wait());
+                          name, pending.wait().count(), failure.message));
+  } else if (failure.kind == Kind::Unusable && on_trouble == Gateway::OnTrouble::StopRun) {
+    gateway_.halt(bad_input("{}: {}", name, failure.message));
   }
-  if (paid && !failure.maybe_billed) {
-    drop_hold(store, hold);
-    reservation.charge({});
-  }
-  gateway_.throw_if_halted();
 }
 
 void Caller::keep_failure(const Call& call) {

@@ -53,14 +53,14 @@ void Gateway::remember_failure(const ModelSpec& spec, const Failure& failure) {
   unusable.emplace(spec.name, failure);
 }
 
-Error Gateway::out_of_budget(const ModelSpec& spec, Money ceiling) {
+Error Gateway::out_of_budget(std::string_view next_call) {
   const Money held = held_by_run(store_, run_.id);
   return stopped(
-      "the budget of {} is used up: {} is spent{}, and the next call to {} may cost {} with "
-      "max_output_tokens = {}. Repeat the command with a higher --budget to go on",
+      "the budget of {} is used up: {} is spent{}, and {}. Repeat the command with a higher "
+      "--budget to go on",
       budget_.limit(), paid_by_run(store_, run_.id),
       held > Money{} ? fmt::format(", {} is held for calls whose replies were lost", held) : "",
-      spec.name, ceiling, spec.max_output_tokens);
+      next_call);
 }
 
 }  // namespace orrery

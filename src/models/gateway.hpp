@@ -22,17 +22,32 @@ struct Stops {
   std::stop_token abort;  // they are abandoned too
 };
 
+// A call was not made, since it might have cost more than is left.
+struct OverBudget : Error {
+  OverBudget(const Error& error, std::string call, bool own)
+      : Error(error), next_call(std::move(call)), is_episodes_own(own) {}
+
+  std::string next_call;  // what it might have cost, in words
+  bool is_episodes_own;   // the cap, as against the run's
+};
+
 // The one door to every model, for one run: journal, budget, throttle and retry, then the provider.
 // A reply is stored before it is used. One process at a time has a run's gateway, so that the
 // budget holds; a second waits. Thread-safe.
 class Gateway {
  public:
+  // What a spent quota, a bad key or an unknown model does.
+  enum class OnTrouble {
+    FailCall,     // others go on, as a server's must
+    StopOnQuota,  // a bad key or model only fails its calls
+    StopRun,      // which would otherwise measure a smaller pool
+  };
+
   struct Options {
     Money budget;
     std::int64_t seed = 0;
     Stops stops;
-    // A bad key or model name stops the run, which would otherwise measure a smaller pool.
-    bool needs_every_model = false;
+    OnTrouble on_trouble = OnTrouble::StopOnQuota;
   };
 
   Gateway(Store& store, Run run, const Options& options);
@@ -55,7 +70,7 @@ class Gateway {
   Endpoint& endpoint(const ModelSpec& spec);
   std::optional<Failure> known_failure(const ModelSpec& spec);
   void remember_failure(const ModelSpec& spec, const Failure& failure);
-  Error out_of_budget(const ModelSpec& spec, Money ceiling);
+  Error out_of_budget(std::string_view next_call);
 
   Store& store_;
   const Run run_;

@@ -31,11 +31,23 @@ constexpr auto names(Failure::Kind) {
   return std::array{"transient", "rate_limited", "quota", "unusable", "rejected"};
 }
 
+// One episode's own settings, over those of every model that it calls.
+struct Sampling {
+  std::optional<double> temperature;
+  std::optional<std::int64_t> max_output_tokens;  // lowers a model's limit, and never raises it
+
+  bool is_set() const { return temperature || max_output_tokens; }
+  std::int64_t output_limit(const ModelSpec& spec) const {
+    return std::min(spec.max_output_tokens, max_output_tokens.value_or(spec.max_output_tokens));
+  }
+};
+
 // What a model may know about a call besides the request.
 struct CallContext {
   std::string_view question_id;  // recorded replies are found by it
   std::uint32_t seed = 0;        // below 2^31; differs between independent draws
   std::stop_token stop;
+  Sampling sampling;
 };
 
 // One attempt at one call: no retry, cache or budget, which are the Gateway's. Thread-safe.

@@ -27,4 +27,7 @@ struct Question {
 
 inline char option_letter(std::size_t index) { return static_cast<char>('A' + index); }
 
+// Empty if they are fit to be asked.
+std::string problem_with_options(const Question& question);
+
 }  // namespace orrery

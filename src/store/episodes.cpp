@@ -54,9 +54,10 @@ RunTotals run_totals(Store& store, std::string_view run) {
   store.read([&](Database& database) {
     database.execute(
         "SELECT count(*), sum(outcome = 'correct'), sum(outcome IN ('failed', 'unfinished')),"
-        " sum(cost_nanos) FROM episodes WHERE run = ?",
+        " sum(cost_nanos), max(position) + 1 FROM episodes WHERE run = ?",
         {run}, [&](Row row) {
-          totals = {row.integer(0), row.integer(1), row.integer(2), {row.integer(3)}};
+          totals = {
+              row.integer(0), row.integer(1), row.integer(2), {row.integer(3)}, row.integer(4)};
         });
   });
   return totals;

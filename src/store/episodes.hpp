@@ -60,6 +60,7 @@ struct RunTotals {
   std::int64_t correct = 0;
   std::int64_t open = 0;  // failed or unfinished
   Money cost;
+  std::int64_t next_position = 0;
 };
 RunTotals run_totals(Store& store, std::string_view run);
 

@@ -1,5 +1,6 @@
 """Runs the built programs as a user would, in a home of their own and with no keys."""
 
+import contextlib
 import json
 import os
 import subprocess
@@ -10,6 +11,7 @@ import pytest
 from mocks import Mock
 from mocks.hub import Hub
 from sandbox_driver import Driver
+from served import Served
 from team import Team
 from tool_client import Session
 
@@ -98,3 +100,10 @@ def team(shell):
     with Mock("openai-compatible") as mock:
         yield Team(shell, mock)
         assert not mock.refused
+
+
+@pytest.fixture
+def serve(shell):
+    """Starts `orrery serve` with the given flags, and stops it after the test."""
+    with contextlib.ExitStack() as servers:
+        yield lambda *flags, **options: servers.enter_context(Served(shell, *flags, **options))

@@ -93,7 +93,7 @@ class ApiModel final : public Model {
     if (const auto obstacle = obstacle_to_images(spec_, request); !obstacle.empty()) {
       return std::unexpected(Failure{Failure::Kind::Rejected, std::string(obstacle)});
     }
-    const auto response = send_http(encode(request, context.seed), context.stop);
+    const auto response = send_http(encode(request, context), context.stop);
     if (!response) return std::unexpected(network_failure(response.error()));
     auto reply = read_response({dialect_, spec_, request, key_}, *response);
     if (!reply || !is_from_ollama(*response)) return reply;
@@ -138,9 +138,12 @@ class ApiModel final : public Model {
             .timeout_seconds = spec_.timeout_seconds};
   }
 
-  HttpRequest encode(const Request& request, std::uint32_t seed) const {
+  HttpRequest encode(const Request& request, const CallContext& context) const {
+    ModelSpec spec = spec_;
+    spec.max_output_tokens = context.sampling.output_limit(spec_);
+    if (context.sampling.temperature) spec.temperature = context.sampling.temperature;
     const Figures figures(request);
-    WireRequest wire = dialect_.encode({spec_, request, figures, seed});
+    WireRequest wire = dialect_.encode({spec, request, figures, context.seed});
     merge(spec_.extra_body, wire.body);
     HttpRequest http = to_server(std::move(wire.url), std::move(wire.headers));
     http.body = figures.splice(dump_json(std::move(wire.body)));

@@ -22,6 +22,7 @@ enum Code {
   InvalidRequest = -32600,
   MethodNotFound = -32601,
   InvalidParams = -32602,
+  HeaderMismatch = -32020,
   UnsupportedVersion = -32022,
 };
 

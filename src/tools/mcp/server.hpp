@@ -23,7 +23,8 @@ struct Service {
 // Answers one client in either revision, whatever carries the messages. For one thread at a time.
 class Server {
  public:
-  explicit Server(Service service) : service_(std::move(service)) {}
+  explicit Server(Service service, bool initialized = false)
+      : service_(std::move(service)), initialized_(initialized) {}
 
   // Nothing for a notification or a response.
   std::optional<JsonObject> answer(std::string_view message);
@@ -34,7 +35,7 @@ class Server {
   JsonObject call(const Json& id, const Json& params, bool stateless) const;
 
   Service service_;
-  bool initialized_ = false;
+  bool initialized_;
 };
 
 // Answers the lines of standard input on standard output, until the input ends. Throws if it is
