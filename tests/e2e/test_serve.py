@@ -24,6 +24,10 @@ def refusal(server, status, **body):
     return json.loads(text)["error"]
 
 
+def head(length):
+    return f"POST {CHAT} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+
+
 def held(team, model, reply):
     """Makes `model` wait for the returned event before it replies."""
     release = threading.Event()
@@ -149,9 +153,7 @@ def test_what_cannot_be_honoured_is_refused_before_any_call(team, serve):
     assert refusal(server, 413, messages=[{"role": "user", "content": "x" * 2**21}])
     assert server.request(CHAT, "{")[0] == 400
     with server.connect() as connection:
-        connection.sendall(
-            f"POST {CHAT} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {2**26}\r\n\r\n".encode()
-        )
+        connection.sendall(head(2**26).encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     assert not team.seen()
     assert server.chat("single", n=1, top_p=1, stop=None, user="me").choices
@@ -189,9 +191,7 @@ def test_a_client_that_hangs_up_stops_the_spending(team, serve, stream):
     team.replies["alpha"] = Error(429, "slow down", headers={"retry-after": "30"})
     server, body = serve(), json.dumps(HELLO | {"model": "orrery", "stream": stream})
     with server.connect() as connection:
-        connection.sendall(
-            f"POST {CHAT} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n{body}".encode()
-        )
+        connection.sendall((head(len(body)) + body).encode())
         wait_until(lambda: team.seen("alpha"))
     wait_until(lambda: 'outcome="client_gone"} 1' in server.request("/metrics")[1], 20)
     assert [seen.model for seen in team.seen()] == ["lead", "alpha"]
