@@ -162,7 +162,7 @@ def test_what_cannot_be_honoured_is_refused_before_any_call(team, serve):
 def test_a_providers_failure_is_an_error_and_the_server_goes_on(team, serve):
     import openai
 
-    team.replies["*"] = [Error(429, "no credit", "insufficient_quota"), Error(400, "no"), "fine"]
+    team.replies["*"] = [Error(402, "no credit"), Error(400, "no"), "fine"]
     server = serve()
     with pytest.raises(openai.InternalServerError, match="no credit"):
         server.chat("single")
