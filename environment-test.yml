@@ -12,6 +12,8 @@ dependencies:
   - pillow
   - pyarrow-core=25.0
   - pint=0.25
+  - playwright=1.58
+  - playwright-python=1.58
   - pymatgen-core
   - pytest
   - pytest-xdist
