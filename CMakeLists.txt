@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.30)
 project(orrery VERSION 0.1.0 LANGUAGES CXX)
 
 option(ORRERY_TESTS "Build the tests" OFF)
+set(ORRERY_WORKER_FROM "" CACHE PATH "Another build's programs, whose native tools this one uses")
 set(ORRERY_PREFIX "${CMAKE_PREFIX_PATH}" CACHE PATH "Environment with the programs that orrery starts")
 
 set(CMAKE_CXX_STANDARD 23)
@@ -36,7 +37,13 @@ foreach(folder base confine units questions parquet grading store models tools e
     evaluation search forge training server cli)
   add_subdirectory(src/${folder})
 endforeach()
-add_subdirectory(toolkits)
+if(ORRERY_WORKER_FROM)
+  set(worker ${ORRERY_WORKER_FROM}/orrery-toolkits)
+  add_custom_target(orrery-catalogue COMMAND cp -ru ${worker} ${worker}.json
+    ${ORRERY_WORKER_FROM}/orrery-modules ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
+else()
+  add_subdirectory(toolkits)
+endif()
 
 if(ORRERY_TESTS)
   add_subdirectory(tests)

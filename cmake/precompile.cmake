@@ -9,6 +9,13 @@ add_library(orrery_precompiled OBJECT ${PROJECT_BINARY_DIR}/precompiled.cpp)
 target_link_libraries(orrery_precompiled PRIVATE Boost::json fmt::fmt)
 target_precompile_headers(orrery_precompiled PRIVATE ${common_headers})
 
+# scripts/lint precompiles the same headers for clang-tidy.
+list(TRANSFORM common_headers PREPEND "#include " OUTPUT_VARIABLE includes)
+list(JOIN includes "\n" includes)
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tidy-src.hpp CONTENT "${includes}\n")
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/tidy-toolkits.hpp
+  CONTENT "#include <Eigen/Core>\n${includes}\n")
+
 function(use_precompiled_headers target)
   if(CMAKE_DISABLE_PRECOMPILE_HEADERS)
     return()

@@ -33,9 +33,14 @@ auto& native_tools() {
 }
 
 // Tools that stand on a large library are in modules, which are loaded when they are first needed.
+// The index says which module has which tool.
+Path module_index() { return beside_program("orrery-modules") / "index.json"; }
+
 std::vector<Path> modules() {
-  std::vector<Path> files(std::filesystem::directory_iterator(beside_program("orrery-modules")),
-                          {});
+  std::vector<Path> files;
+  for (const auto& file : std::filesystem::directory_iterator(module_index().parent_path())) {
+    if (file.path().extension() == ".so") files.push_back(file);
+  }
   std::ranges::sort(files);
   return files;
 }
@@ -46,13 +51,12 @@ void load(const Path& module) {
 
 const NativeTool* find_tool(std::string_view name) {
   if (!native_tools().contains(name)) {
-    for (const auto& module : modules()) {
-      load(module);
-      if (native_tools().contains(name)) break;
-    }
+    const Json index = parse_json(read_text(module_index())).value();
+    const auto* module = index.as_object().if_contains(name);
+    if (!module) return nullptr;
+    load(module_index().replace_filename(as_text(*module)));
   }
-  const auto found = native_tools().find(name);
-  return found == native_tools().end() ? nullptr : &found->second;
+  return &native_tools().find(name)->second;
 }
 
 Json rules_of(const Input& input) {
@@ -164,9 +168,19 @@ std::expected<JsonObject, std::string> call(std::string_view name, const Json& a
 
 void write_catalogue(const Path& file) {
   Sha256 build;
-  auto parts = modules();
-  parts.emplace_back("/proc/self/exe");
-  for (const auto& part : parts) build.add(read_file(part, std::size_t{1} << 32));
+  const auto add = [&](const Path& part) { build.add(read_file(part, std::size_t{1} << 32)); };
+  add("/proc/self/exe");
+  JsonObject index;
+  const auto note = [&](const std::string& holder) {
+    for (const auto name : native_tools() | std::views::keys) index.emplace(name, holder);
+  };
+  note("");
+  for (const auto& module : modules()) {
+    add(module);
+    load(module);
+    note(module.filename());
+  }
+  write_file(module_index(), dump_json(index));
   write_file(file, dump_json(JsonObject{{"build", build.finish()}, {"tools", list()}}));
 }
 

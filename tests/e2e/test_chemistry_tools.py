@@ -15,6 +15,8 @@ from pytest import approx
 from rdkit.Chem import GetPeriodicTable
 from test_toolkits import edges_of
 
+pytestmark = pytest.mark.science
+
 HYDROGEN = {"symbols": ["H", "H"], "coordinates": [[0, 0, 0], [0, 0, "1.4 bohr"]]}
 
 

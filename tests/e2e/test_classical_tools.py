@@ -6,6 +6,8 @@ import pytest
 from pytest import approx
 from scipy.constants import R, epsilon_0, g, mu_0
 
+pytestmark = pytest.mark.science
+
 
 def supports(**kinds):
     return [{"kind": kind, "at": at} for kind, at in kinds.items()]

@@ -2,9 +2,12 @@
 
 import gzip
 
+import pytest
 from oracles.life import pdb_line
 from pytest import approx
 from tool_client import Session
+
+pytestmark = pytest.mark.science
 
 UBIQUITIN = "MQIFVKTLTGKTITLEVEPSDTIENVKAKIQDKEGIPPDQQRLIFAGKQLEDGRTLSDYNIQKESTLHLVLRLRGG"
 

@@ -5,6 +5,8 @@ import pytest
 from pytest import approx
 from tool_client import Session, run_job
 
+pytestmark = pytest.mark.science
+
 CELL = "".join(f"_cell_length_{edge} 5.4310(2)\n" for edge in "abc") + "".join(
     f"_cell_angle_{angle} 90.\n" for angle in ("alpha", "beta", "gamma")
 )

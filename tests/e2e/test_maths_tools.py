@@ -8,6 +8,8 @@ import numpy as np
 import pytest
 from pytest import approx
 
+pytestmark = pytest.mark.science
+
 
 def random_expression(draw, depth):
     if depth == 0:

@@ -8,6 +8,8 @@ import pytest
 from PIL import Image
 from scipy import ndimage
 
+pytestmark = pytest.mark.science
+
 BLUE, RED = (0x00, 0x72, 0xB2), (0xD5, 0x5E, 0x00)
 AXES = {"x_label": "Time", "y_label": "Signal"}
 

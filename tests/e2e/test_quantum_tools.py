@@ -7,6 +7,8 @@ from oracles.quantum import HBAR, KINETIC
 from pytest import approx
 from scipy import constants, optimize
 
+pytestmark = pytest.mark.science
+
 
 def test_a_hamiltonian_leads_to_a_plot_by_reference(tools):
     tools.value("make_hamiltonian", expression="W/2*X", frequencies={"W": "50 MHz"})

@@ -5,8 +5,10 @@ import re
 
 import numpy as np
 import pytest
-from conftest import BIN
+from conftest import BIN, ROOT
 from oracles import ORACLES, plain
+
+pytestmark = pytest.mark.science
 
 LISTING = json.loads((BIN / "orrery-toolkits.json").read_text())["tools"]
 DECLARED = {tool["name"]: tool["_meta"]["orrery/tool"] for tool in LISTING}
@@ -68,3 +70,12 @@ def test_a_tool_runs_its_example_and_survives_edge_values(tools, name):
             assert not re.search(r"std::|boost::|_M_|bad optional|map::at|memory", text), arguments
         else:
             assert not re.search(r'"(NaN|-?Infinity)"', json.dumps(result)), arguments
+
+
+def test_every_tool_that_computes_has_an_oracle():
+    assert set(CALLABLE) - set(ORACLES) == {"list_files", "read_file", "write_file"}
+
+
+def test_the_catalogue_page_is_current(shell):
+    listed = shell.run("tools", "list", "--markdown").out
+    assert listed == (ROOT / "docs/catalogue.md").read_text(), "write it anew with this command"
