@@ -54,6 +54,7 @@ void set_value(gguf_context* gguf, const std::string& key, const Json& value) {
 
 ggml_type stored_type(const GgufTensor& tensor, Precision precision) {
   if (tensor.columns == 0 || precision == Precision::F32) return GGML_TYPE_F32;
+  if (precision == Precision::BF16) return GGML_TYPE_BF16;
   const bool whole_blocks = tensor.columns % ggml_blck_size(GGML_TYPE_Q8_0) == 0;
   return precision == Precision::Q8 && whole_blocks ? GGML_TYPE_Q8_0 : GGML_TYPE_F16;
 }

@@ -14,8 +14,8 @@
 // GGUF, llama.cpp's file of metadata and tensors.
 namespace orrery {
 
-enum class Precision { Q8, F16, F32 };
-constexpr auto names(Precision) { return std::array{"Q8_0", "F16", "F32"}; }
+enum class Precision { Q8, F16, F32, BF16 };
+constexpr auto names(Precision) { return std::array{"Q8_0", "F16", "F32", "BF16"}; }
 
 struct GgufTensor {
   std::string name;

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <charconv>
 #include <map>
+#include <ranges>
 
 #include "base/environment.hpp"
 #include "base/text.hpp"
@@ -65,6 +67,12 @@ std::shared_ptr<LlamaServer> server_for(const ModelFiles& model, const ModelSpec
                           loaded_files(model, spec),
                           facts.stamp};
   if (settings.program.empty()) settings.program = bundled_program("llama-server");
+  for (const auto& [option, value] : options | std::views::pairwise) {
+    if (option == "--parallel" || option == "-np") {
+      std::from_chars(value.data(), value.data() + value.size(), settings.slots);
+    }
+  }
+  settings.slots = std::max(settings.slots, 1);
   if (!model.projector.empty()) {
     settings.arguments.insert(settings.arguments.end(), {"--mmproj", model.projector});
   }

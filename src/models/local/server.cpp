@@ -19,7 +19,6 @@
 namespace orrery {
 namespace {
 
-constexpr int slots = 4;
 constexpr Seconds poll_interval{0.01};
 // How long after closing its connections a crashed server may take to be gone.
 constexpr Seconds time_to_die{0.5};
@@ -42,7 +41,7 @@ long usable_cores() {
 Command server_command(const ServerSettings& settings, const Path& socket) {
   // The slots share one cache of keys and values, where each keeps its last prompt.
   Command command{{settings.program, "--flash-attn", "on", "--jinja", "--no-context-shift",
-                   "--parallel", std::to_string(slots), "--kv-unified", "--cache-ram", "0",
+                   "--parallel", std::to_string(settings.slots), "--kv-unified", "--cache-ram", "0",
                    "--no-webui", "--offline", "--log-verbosity", "2"}};
   // llama.cpp would start a busy thread for each core of the machine, even if few are ours.
   if (const long cores = usable_cores(); cores < sysconf(_SC_NPROCESSORS_ONLN)) {
@@ -136,6 +135,7 @@ class LlamaServer::Turn {
 
  private:
   bool has_come() const {
+    const int slots = server_.settings_.slots;
     int taken = 0;
     for (const Turn* turn : server_.queue_) {
       taken += turn->slots_taken_;
@@ -171,7 +171,7 @@ LlamaServer::Outcome LlamaServer::serve(const Call& call, const std::stop_token&
   // Calls that each fit the context may not fit it together. The server then fails them all, and
   // each is made again alone.
   Outcome outcome;
-  for (const int slots_taken : {1, slots}) {
+  for (const int slots_taken : {1, settings_.slots}) {
     Turn turn(*this, slots_taken);
     turn.wait(stop);
     const auto process = ready_process(stop);

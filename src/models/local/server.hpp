@@ -18,6 +18,7 @@ struct ServerSettings {
   // The files that it loads, and their stamp_of() when the model was opened.
   std::vector<Path> files;
   std::string stamp;
+  int slots = 4;  // calls that run at once
 };
 
 // A llama-server behind a socket that only this user can reach. It starts with the first call,
