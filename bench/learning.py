@@ -13,6 +13,7 @@ import argparse
 import gzip
 import json
 import random
+import shutil
 import subprocess
 from collections import Counter
 from collections.abc import Iterator
@@ -23,13 +24,14 @@ from typing import Any
 
 import simulated_pool as pool
 
-ORRERY = Path(__file__).resolve().parents[1] / "build/release/bin/orrery"
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+ROOT = Path(__file__).resolve().parents[1]
+ORRERY = ROOT / "build/release/bin/orrery"
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct:BF16"
 COST_WEIGHT = 20
 ROUTER_CAPS = (0.0002, 0.0005, 0.001, 0.002, 0.004)
-EPISODE = "--no-tools --max-steps 3 --concurrency 4 --budget 1000"
+EPISODE = "--no-tools --max-steps 3 --budget 1000"
 WARM_UP = "--rounds 0 --validation 0 --batch-size 8 --learning-rate 0.001"
-TRAINING = f"--cost-weight {COST_WEIGHT} --batch-size 16 --trainer warmup=0"
+TRAINING = f"--cost-weight {COST_WEIGHT} --batch-size 16 --concurrency 4 --trainer clip=0.8"
 SEARCH = {
     "reinforce++": "--candidates 2 --purchases 4",
     "sft": "--candidates 2 --purchases 4",
@@ -80,14 +82,14 @@ class Study:
         """Trains it if need be, and returns the flags that evaluate it."""
         given = self.options
         if name == "untrained":
-            return f"--orchestrator local/{MODEL} --prompts compact {EPISODE}"
+            return f"--orchestrator local/{MODEL} --prompts prompts {EPISODE}"
         if name == "format":
             shown = f"--warm-up {given.warm_up} --epochs {given.warm_up_epochs}"
-            return self.train(name, f"--model {MODEL} --prompts compact {shown} {WARM_UP}")
+            return self.train(name, f"--model {MODEL} --prompts prompts {shown} {WARM_UP}")
         if name in SEARCH:
             size = f"--rounds {given.rounds} --questions {given.questions}"
             size += f" --validation {given.validation} --learning-rate {given.learning_rate}"
-            objective = f"--objective {name} {SEARCH[name]} {TRAINING}"
+            objective = f"--objective {name} {given.search or SEARCH[name]} {TRAINING}"
             return self.train(name, f"--model local/format {objective} {size}")
         return self.best_expert() if name == "expert" else self.router()
 
@@ -95,9 +97,9 @@ class Study:
 @contextmanager
 def prepared(options: argparse.Namespace) -> Iterator[Study]:
     work: Path = options.work
-    work.mkdir(parents=True, exist_ok=True)
+    shutil.copytree(ROOT / "prompts/compact", work / "prompts", dirs_exist_ok=True)
     local = f'[providers.local]\nllama_server = "{options.llama_server}"\n'
-    local += 'server_arguments = ["--threads", "1"]\ncontext_tokens = 8192\n'
+    local += 'server_arguments = ["--threads", "1", "--parallel", "16", "--no-kv-unified"]\ncontext_tokens = 24576\n'
     if options.pool == "simulated":
         pool.write_questions(work / "train.jsonl", pool.make_questions("K0", 1000, 1))
         pool.write_questions(work / "test.jsonl", pool.make_questions("M0", options.test, 1))
@@ -105,6 +107,8 @@ def prepared(options: argparse.Namespace) -> Iterator[Study]:
             (work / "orrery.toml").write_text(pool.configuration(url) + local)
             yield Study(options, "")
         return
+    # Recorded experts answer with a letter, and the options would be half of every prompt.
+    (work / "prompts/question.toml").write_text("options = ''\n")
     recording = Path(options.pool).resolve()
     for split in ("train",) if options.train_only else ("train", "test"):
         with gzip.open(recording / f"{split}.jsonl.gz", "rt") as file:
@@ -145,12 +149,13 @@ def main() -> None:
     parser.add_argument("work", type=Path)
     parser.add_argument("--llama-server", default="")
     parser.add_argument("--policies", nargs="*", choices=others, default=others)
-    parser.add_argument("--warm-up", type=int, default=96)
+    parser.add_argument("--warm-up", type=int, default=160)
     parser.add_argument("--warm-up-epochs", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--rounds", type=int, default=2)
     parser.add_argument("--questions", type=int, default=80)
-    parser.add_argument("--validation", type=int, default=60)
-    parser.add_argument("--learning-rate", type=float, default=2e-4)
+    parser.add_argument("--search", help="its flags, in place of each objective's usual ones")
+    parser.add_argument("--validation", type=int, default=150)
+    parser.add_argument("--learning-rate", type=float, default=1.5e-4)
     parser.add_argument("--test", type=int, default=400)
     parser.add_argument("--port", type=int, default=18431, help="of the simulated experts")
     parser.add_argument("--train-only", action="store_true")

@@ -62,6 +62,12 @@ Message read_message(const Json& json, std::size_t place) {
                   .parts = read_content(json_at(json, "/content")),
                   .tool_call_id = as_text(json_at(json, "/tool_call_id")),
                   .is_error = flag_at(json, "/is_error")};
+  // Chat Completions has no mark for a failed call, so Orrery's own chats say it in words.
+  const auto failed = text_of(result_in_words({.is_error = true}));
+  if (const auto text = text_at(json, "/content"); role == Role::Tool && text.starts_with(failed)) {
+    message.is_error = true;
+    message.parts = {{std::string(trim(text.substr(failed.size())))}};
+  }
   for (const Json& call : array_at(json, "/tool_calls")) {
     const auto id = as_text(json_at(call, "/id"));
     message.tool_calls.push_back(

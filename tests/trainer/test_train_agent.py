@@ -21,8 +21,10 @@ def calling(*arguments, **more):
 def chat(question="What is half of 8?", **more):
     messages = [
         {"role": "user", "content": question},
-        calling({"y": 8}, weight=0),
-        {"role": "tool", "tool_call_id": "c0", "content": "x is missing"},
+        calling({"y": 8}),
+        {"role": "tool", "tool_call_id": "c0", "content": "The tool failed.\n\nx is missing"},
+        calling({"x": 9}, weight=0),
+        {"role": "tool", "tool_call_id": "c0", "content": "4.5"},
         calling({"x": 8}, {"x": 6}),
         {"role": "tool", "tool_call_id": "c1", "content": "3"},
         {"role": "tool", "tool_call_id": "c0", "content": "4"},
@@ -63,7 +65,7 @@ def test_without_function_calling_corrections_are_learnt_as_text(user):
     ]
     text = tokenizer.decode(sample["tokens"])
     assert '{"y":8}}<|im_end|>\n<|im_start|>user\nObservation: x is missing' in text
-    assert text.index("Observation: 4") < text.index("Observation: 3")
+    assert text.index("Observation: 4<") < text.index("Observation: 3")
     assert "Question:\nWhat is half of 8?\n\nReason in the language" in text
 
 
