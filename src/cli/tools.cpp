@@ -17,6 +17,7 @@ struct ToolsOptions : ToolSession {
   std::string name;
   bool markdown = false;
   std::string discipline;
+  std::string start;
   std::string picture;
   std::string arguments = "{}";
 };
@@ -59,7 +60,7 @@ int graph(ToolsOptions& given) {
   if (tools.empty())
     throw bad_input("there are no such tools; `orrery tools list` has the disciplines");
   if (!given.name.empty())
-    tools = forge::tools_needed(find_tool(toolbox, given.name), toolbox.tools());
+    tools = forge::tools_needed(find_tool(toolbox, given.name), toolbox.tools(), given.start);
   const auto graph = forge::tool_graph(tools);
   JsonObject json = to_json(graph);
   std::string text;
@@ -118,6 +119,8 @@ void add_tools(const CommandLine& program) {
   add("show", "Describe a tool", show).add("NAME", given->name, "The tool");
   const auto graphing = add("graph", "Show which tools' outputs fit which tools' inputs", graph);
   graphing.add("[GOAL]", given->name, "Only this tool and those that it needs, with their level");
+  graphing.add("--from TYPE", given->start,
+               "With a goal: what there is to start from, such as smiles");
   graphing.add("--discipline NAME", given->discipline, "Only its tools");
   graphing.add("--out FILE.svg", given->picture, "Draw the graph too");
   const auto calling = add("call", "Call a tool in a new workspace", call);

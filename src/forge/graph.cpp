@@ -8,6 +8,7 @@
 #include <numbers>
 #include <numeric>
 
+#include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "tools/types.hpp"
@@ -17,9 +18,12 @@ namespace {
 
 using Tools = std::vector<const Tool*>;
 
-bool makes(const Tool& tool, std::string_view type) {
-  return std::ranges::any_of(tool.outputs,
-                             [&](const Port& port) { return is_subtype(port.type, type); });
+using Paths = std::map<const Tool*, Tools>;
+
+const Port* made_by(const Tool& tool, std::string_view type) {
+  const auto found = std::ranges::find_if(
+      tool.outputs, [&](const Port& port) { return is_subtype(port.type, type); });
+  return found == tool.outputs.end() ? nullptr : &*found;
 }
 
 // The types of the required inputs that are objects, and that a tool makes from something else.
@@ -32,7 +36,7 @@ std::vector<std::string_view> objects_needed(const Tool& tool, const std::vector
         is_subtype(type, "matrix"))
       continue;
     const auto is_maker = [&](const Tool& other) {
-      return makes(other, type) && !std::ranges::contains(other.inputs, type, &Port::type);
+      return made_by(other, type) && !std::ranges::contains(other.inputs, type, &Port::type);
     };
     if (std::ranges::contains(array_at(tool.schema, "/required"), Json(port.name)) &&
         std::ranges::any_of(tools, is_maker)) {
@@ -40,6 +44,23 @@ std::vector<std::string_view> objects_needed(const Tool& tool, const std::vector
     }
   }
   return types;
+}
+
+// The shortest known way to an object for `user`, and then a tool that refines it, if there is one.
+Tools way_to(std::string_view type, const Tool& user, const Paths& paths,
+             const std::vector<Tool>& tools) {
+  Tools best;
+  for (const auto& [maker, way] : paths) {
+    if (made_by(*maker, type) && (best.empty() || way.size() < best.size())) best = way;
+  }
+  if (best.empty()) return best;
+  const auto& made = made_by(*best.back(), type)->type;
+  const auto refiner = std::ranges::find_if(tools, [&](const Tool& tool) {
+    const Port* output = made_by(tool, made);
+    return output && output->type != made && std::ranges::contains(tool.inputs, made, &Port::type);
+  });
+  if (refiner != tools.end() && &*refiner != &user) best.push_back(&*refiner);
+  return best;
 }
 
 std::string escaped(std::string_view text) {
@@ -79,29 +100,33 @@ ToolGraph tool_graph(Tools tools) {
   return graph;
 }
 
-Tools tools_needed(const Tool& goal, const std::vector<Tool>& tools) {
-  std::map<const Tool*, Tools> paths;
+Tools tools_needed(const Tool& goal, const std::vector<Tool>& tools, std::string_view start) {
+  Paths paths;
   // Each round finds the paths that are one tool deeper.
   while (!paths.contains(&goal)) {
     auto deeper = paths;
     for (const Tool& tool : tools) {
+      if (paths.contains(&tool)) continue;
+      const auto needed = objects_needed(tool, tools);
+      const auto takes_start = [&](const Port& port) { return is_subtype(start, port.type); };
+      if (needed.empty() && !start.empty() && std::ranges::none_of(tool.inputs, takes_start))
+        continue;
       Tools path;
       const auto can_make = [&](std::string_view type) {
-        const Tools* best = nullptr;
-        for (const auto& [maker, way] : paths) {
-          if (makes(*maker, type) && (!best || way.size() < best->size())) best = &way;
-        }
-        for (const Tool* step : best ? *best : Tools()) {
+        const Tools way = way_to(type, tool, paths, tools);
+        for (const Tool* step : way) {
           if (!std::ranges::contains(path, step)) path.push_back(step);
         }
-        return best != nullptr;
+        return !way.empty();
       };
-      if (paths.contains(&tool) || !std::ranges::all_of(objects_needed(tool, tools), can_make))
-        continue;
+      if (!std::ranges::all_of(needed, can_make)) continue;
       path.push_back(&tool);
       deeper[&tool] = std::move(path);
     }
-    if (deeper.size() == paths.size()) return {&goal};
+    if (deeper.size() == paths.size()) {
+      throw bad_input("no chain of tools leads to {} from {}", goal.name,
+                      start.empty() ? "what can be written down" : start);
+    }
     paths = std::move(deeper);
   }
   return paths.at(&goal);

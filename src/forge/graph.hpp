@@ -32,9 +32,12 @@ bool is_vague(std::string_view type);
 
 ToolGraph tool_graph(std::vector<const Tool*> tools);
 
-// The fewest tools that lead to `goal`, in order and ending with it. Numbers and texts can be
-// written down; a required input of another type needs a tool, if there is one that makes it.
-std::vector<const Tool*> tools_needed(const Tool& goal, const std::vector<Tool>& tools);
+// The tools that lead to `goal`, in order and ending with it. Numbers and texts can be written
+// down. A required input of another type is made by the fewest tools, and then refined if a tool
+// turns it into a subtype, as relaxing does a conformer. With `start`, every chain begins from that
+// type.
+std::vector<const Tool*> tools_needed(const Tool& goal, const std::vector<Tool>& tools,
+                                      std::string_view start = "");
 
 // `nodes` (name, discipline, stage) and `edges` (from, to, types).
 JsonObject to_json(const ToolGraph& graph);

@@ -158,12 +158,12 @@ Json arguments_of(const CallPattern& call, const Program& program, std::size_t p
                   const std::vector<std::string>& references) {
   const Filler filler{program, program.parts[part], references};
   JsonObject arguments;
-  for (const Port& port : call.tool->inputs) {
-    if (const Json* pattern = call.arguments.if_contains(port.name)) {
-      arguments[port.name] = filler.fill(*pattern, port.unit);
+  // In the order of the tool's schema, and then any that it will refuse.
+  for (const auto& input : object_at(call.tool->schema, "/properties")) {
+    if (const Json* pattern = call.arguments.if_contains(input.key())) {
+      arguments[input.key()] = filler.fill(*pattern, input_of(*call.tool, input.key()).unit);
     }
   }
-  // The tool refuses these, and says why.
   for (const auto& [name, pattern] : call.arguments) arguments.emplace(name, pattern);
   return arguments;
 }

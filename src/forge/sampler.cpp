@@ -103,9 +103,12 @@ class Sampler {
       for (std::size_t slot = 0; slot < current.links.size(); ++slot) {
         if (!current.links[slot]) continue;
         const bool is_number = current.values[slot].is_number();
-        if (!(is_number ? weighs_well(program, part, slot) : object_matters(program, part, slot)))
+        if (is_number ? !weighs_well(program, part, slot) : can_be_skipped(program, part, slot))
           return false;
       }
+      const bool is_source =
+          part > 0 && std::ranges::none_of(current.links, &std::optional<Link>::has_value);
+      if (is_source && !values_matter(program, part)) return false;
     }
     return true;
   }
@@ -222,28 +225,32 @@ class Sampler {
     return elasticity >= least_elasticity && elasticity <= most_elasticity;
   }
 
-  // A part that changes an object must not be one that could be skipped, and a part that makes one
-  // from stated values must not give the same answer for any values.
-  bool object_matters(const Program& program, std::size_t part, std::size_t slot) {
+  static bool changes_answer(const Program& program, std::optional<double> other) {
+    return !other || !is_near(*other, program.number(program.goal()).value(), tolerance);
+  }
+
+  // Whether the object that went into the part behind this link would serve as well as its result.
+  bool can_be_skipped(const Program& program, std::size_t part, std::size_t slot) {
     const Link link = program.parts[part].links[slot].value();
     const Part& maker = program.parts[link.part];
-    const auto differs = [&](std::optional<double> other) {
-      return !other || !is_near(*other, program.number(program.goal()).value(), tolerance);
-    };
     for (std::size_t input = 0; input < maker.values.size(); ++input) {
-      if (maker.scene->slots[input].type != program.find(link).type || !maker.links[input])
-        continue;
-      return differs(answer_with(program, part, slot, maker.values[input], tools_));
+      if (maker.links[input] && maker.scene->slots[input].type == program.find(link).type) {
+        return !changes_answer(program,
+                               answer_with(program, part, slot, maker.values[input], tools_));
+      }
     }
-    if (std::ranges::any_of(maker.links, [](const auto& source) { return source.has_value(); }))
-      return true;
+    return false;
+  }
+
+  // For a part whose values are all stated. Its object may be beside the point, or its results may
+  // cancel further on.
+  bool values_matter(const Program& program, std::size_t part) {
     for (int attempt = 0; attempt < 3; ++attempt) {
       Program other = program;
-      const bool ran =
-          draw_values(other.parts[link.part]) && run_from(other, link.part, tools_, false);
-      if (ran && differs(other.number(other.goal()))) return true;
+      if (!draw_values(other.parts[part]) || !run_from(other, part, tools_, false)) continue;
+      if (changes_answer(program, other.number(other.goal()))) return true;
     }
-    return maker.values.empty();
+    return program.parts[part].values.empty();
   }
 
   const Repertoire& repertoire_;

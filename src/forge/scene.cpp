@@ -14,9 +14,9 @@ bool can_be_stated(const Slot& slot) { return slot.range || !slot.choices.empty(
 
 std::string in_words(std::string_view name) { return replace_all(name, "_", " "); }
 
-Slot declared_slot(const Tool& tool, const Port& port) {
+Slot declared_slot(const Tool& tool, const Port& port, const Json& schema) {
   Slot slot{.name = port.name, .type = port.type, .unit = port.unit, .links_beyond_range = true};
-  const Json& schema = json_at(tool.schema, "/properties/" + port.name);
+
   const Json& example = json_at(tool.example, "/" + port.name);
   const auto number = number_at(example, "").value_or(0);
   slot.whole = json_at(schema, "/type") == "integer";
@@ -60,6 +60,11 @@ std::string fill_slots(
   return filled += text;
 }
 
+Port input_of(const Tool& tool, std::string_view name) {
+  const auto port = std::ranges::find(tool.inputs, name, &Port::name);
+  return port == tool.inputs.end() ? Port{std::string(name)} : *port;
+}
+
 void take_prior_from_type(Slot& slot) {
   const ScientificType* type = find_type(slot.type);
   if (!type || can_be_stated(slot) || slot.type.ends_with("[]")) return;
@@ -86,12 +91,12 @@ Scene declared_scene(const Tool& tool) {
   const auto description = replace_all(collapse_space(tool.description), "{", "{ ");
   if (description.empty()) throw bad_input("{} has no description", tool.name);
   scene.text = "Consider this: " + description;
-  for (const Port& port : tool.inputs) {
+  for (const auto& [name, schema] : object_at(tool.schema, "/properties")) {
+    const Port port = input_of(tool, name);
     const bool required =
         std::ranges::contains(array_at(tool.schema, "/required"), Json(port.name));
-    if (!required && json_at(tool.schema, "/properties/" + port.name + "/default").is_null())
-      continue;
-    const Slot& slot = scene.slots.emplace_back(declared_slot(tool, port));
+    if (!required && json_at(schema, "/default").is_null()) continue;
+    const Slot& slot = scene.slots.emplace_back(declared_slot(tool, port, schema));
     if (slot.source == Slot::Source::Linked && slot.type.empty()) {
       throw bad_input("the input {} of {} has no type", port.name, tool.name);
     }

@@ -69,6 +69,9 @@ std::string fill_slots(
     std::string_view text,
     const std::function<std::string(std::string_view name, std::string_view member)>& value_of);
 
+// One that the tool gives no type has only its name.
+Port input_of(const Tool& tool, std::string_view name);
+
 // Gives a slot with nothing to draw from the range or the samples of its type, if it has any.
 void take_prior_from_type(Slot& slot);
 

@@ -68,12 +68,9 @@ void read_prior(const Setting& given, Slot& slot) {
 
 Slot read_slot(const std::string& name, const Setting* given, const Tool& tool,
                const Lists& lists) {
-  Slot slot{.name = name};
-  if (const auto port = std::ranges::find(tool.inputs, name, &Port::name);
-      port != tool.inputs.end()) {
-    slot.type = element_type(port->type).empty() ? port->type : element_type(port->type);
-    slot.unit = port->unit;
-  }
+  const Port port = input_of(tool, name);
+  Slot slot{name, port.type.ends_with("[]") ? std::string(element_type(port.type)) : port.type,
+            port.unit};
   const auto text = given ? text_at(given->value, "") : "";
   if (given && (given->value.is_array() || text.starts_with('@'))) {
     const auto list = text.empty() ? lists.end() : lists.find(text.substr(1));
@@ -148,7 +145,8 @@ void read_slots(const Setting& entry, const Lists& lists, Scene& scene) {
   const Setting* given = entry.find("given");
   Names shown = slots_in(scene.text + dump_json(scene.figure.arguments));
   const Names already_passed = slots_in(dump_json(scene.call.arguments));
-  for (const auto& [name, type, unit] : tool.inputs) {
+  for (const auto& input : object_at(tool.schema, "/properties")) {
+    const auto [name, type, unit] = input_of(tool, input.key());
     if (!shown.contains(name) || already_passed.contains(name)) continue;
     const auto pattern = fmt::format("{{{}}}", name);
     scene.call.arguments.emplace(name,

@@ -50,7 +50,6 @@ bool states(const std::vector<double>& numbers, double value, double tolerance) 
                              [&](double n) { return is_near(n, std::abs(value), tolerance); });
 }
 
-// Descriptive names may be mentioned in other words, but the checks cannot tell.
 bool is_missing(const Json& given, std::string_view text, const std::vector<double>& numbers) {
   if (const auto number = number_at(given, "")) return !states(numbers, *number, 1e-9);
   if (given.is_string()) return !lower(text).contains(lower(given.get_string()));
@@ -131,12 +130,17 @@ std::optional<std::string> wording_fault(const Task& task, std::string_view text
   for (const auto& given : task.givens) {
     if (is_missing(given, text, numbers)) return "it does not state " + stated(given, "");
   }
+  auto added = numbers;
+  std::erase_if(added,
+                [own = numbers_in(task.question.text)](double n) { return states(own, n, 1e-9); });
   for (const auto& result : task.results) {
     const auto value = task.program.number(result.link);
     // A small count is in most texts by chance.
     if (!value || (*value == std::round(*value) && std::abs(*value) <= 12)) continue;
-    if (states(numbers, *value, 0.005))
+    // A given may be close to a result by chance too, but not a number that a writer has added.
+    if (states(numbers, *value, 1e-6) || states(added, *value, 0.02)) {
       return "it gives away " + task.program.find(result.link).what;
+    }
   }
   // A name of one word is also a word of the science.
   for (const auto& tool : toolbox.tools()) {

@@ -35,7 +35,7 @@ CallTool slip(const Tool& tool, JsonObject arguments, const std::vector<const To
   if (arguments.empty() || dice.chance(0.25)) return {dice.pick(offered)->name, arguments};
   auto& [key, value] = *(arguments.begin() + dice.below(arguments.size()));
   const std::string name(key);
-  const Port& port = *std::ranges::find(tool.inputs, name, &Port::name);
+  const Port port = input_of(tool, name);
   const auto text = as_text(value);
   const bool misnames = dice.chance(0.3);
   if (!misnames && is_reference(text)) {
@@ -68,10 +68,11 @@ class Performance {
         state_{task.question},
         references_(task.program.parts.size()) {
     context.tools.forget_results();
-    first_tools_ = agent_conversation(state_, context, false).tools;
-    for (const auto& declared : first_tools_) {
+    const auto first_tools = agent_conversation(state_, context, false).tools;
+    for (const auto& declared : first_tools) {
       if (const Tool* tool = toolbox().find(declared.name)) offered_.push_back(tool);
     }
+    others_shown_ = first_tools.size() - offered_.size();
     for (const auto& result : task.results) {
       words_ += fmt::format("{}. {}\n", &result - task.results.data() + 1,
                             aim("forge.plan_line", result));
@@ -113,7 +114,7 @@ class Performance {
 
     Request request = agent_conversation(state_, context_, false);
     request.messages.push_back({Role::Assistant, {{reply}}});
-    request.tools = std::move(first_tools_);
+
     const Figures figures(request);
     JsonObject body = chat_dialect.encode({{}, request, figures}).body;
     if (!figures.empty())
@@ -127,6 +128,8 @@ class Performance {
         {"result", JsonObject{{"reference", references_[0] + "." + asked.path},
                               {"unit", asked.unit},
                               {"magnitude", asked.magnitude}}}};
+    shown_.push_back(request.tools.size());
+    trace["tools_shown"] = std::move(shown_);
     trace["messages"] = std::move(messages);
     trace["tools"] = std::move(body["tools"]);
     return trace;
@@ -142,6 +145,7 @@ class Performance {
   }
 
   const ToolResult& call(std::string_view tool, const Json& arguments) {
+    shown_.push_back(offered_.size() + others_shown_);
     calls_ += tool == search_tool ? 0 : 1;
     return say_and_call(state_, context_, std::exchange(words_, ""), tool, arguments);
   }
@@ -154,9 +158,9 @@ class Performance {
       const State asking{.steps = {{.action = {CallTool{std::string(search_tool), arguments}}}}};
       auto found = with_found_tools(offered_, asking, toolbox());
       if (!std::ranges::contains(found, &tool)) continue;
-      offered_ = std::move(found);
       words_ += aim("forge.search", result);
       call(search_tool, arguments);
+      offered_ = std::move(found);
       return true;
     }
     return false;
@@ -165,8 +169,10 @@ class Performance {
   const Task& task_;
   const Context& context_;
   State state_;
-  std::vector<ToolDeclaration> first_tools_;
+
   std::vector<const Tool*> offered_;
+  std::size_t others_shown_ = 0;         // the search itself
+  JsonArray shown_;                      // at each turn, how many tools
   std::vector<std::string> references_;  // for each part
   std::size_t calls_ = 0;                // that the instance has numbered
   std::string words_;                    // of the coming turn

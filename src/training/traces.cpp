@@ -118,8 +118,13 @@ Trace trace_of(const Json& chat, const Prompts& prompts) {
   for (const Json& json : array_at(chat, "/messages")) {
     Message message = read_message(json, messages.size());
     if (message.role == Role::System) continue;
-    if (message.role == Role::Assistant && number_at(json, "/weight") != 0) {
-      trace.learnt[messages.size()] = tools.size();
+    if (message.role == Role::Assistant) {
+      const auto turn = std::ranges::count(messages, Role::Assistant, &Message::role);
+      const auto shown =
+          static_cast<std::size_t>(integer_at(chat, fmt::format("/tools_shown/{}", turn)));
+      if (number_at(json, "/weight") != 0) {
+        trace.learnt[messages.size()] = shown > 0 ? std::min(shown, tools.size()) : tools.size();
+      }
     }
     messages.push_back(std::move(message));
   }
@@ -189,6 +194,7 @@ void read_traces(Store& store, const Run& run, const TakeTrace& take) {
 void read_traces(const Path& file, const Prompts& prompts, const TakeTrace& take,
                  const std::stop_token& stop) {
   const auto take_right = [&](const Record& record) {
+    if (text_at(record.fields, "/split") == "test") return;
     if (json_at(record.fields, "/correct") != Json(false)) take(trace_of(record.fields, prompts));
   };
   read_records(file, take_right, {.stop = stop});
