@@ -4,11 +4,13 @@ Run it with build/env/envs/train/bin/python after `scripts/install-trainer --ora
 rank-8 adapter by REINFORCE++ for one pass over a samples file, or over synthetic search trees.
 The loop on transformers gets every saving that it can: bf16 adapters, fused attention and AdamW,
 no gradient checkpointing, no padding mask, logits only at trained tokens, old log-probabilities
-only after the first step, no tied groups, and the same allocator settings. Its start-up and
-loading are not counted; the trainer's are.
+only after the first step, no tied groups, and the same allocator settings. Both are timed
+without start-up and loading, and as whole commands. They use a GPU if there is one.
 """
 
 import argparse
+import copy
+import gc
 import json
 import os
 import random
@@ -24,15 +26,54 @@ import huggingface_hub
 import peft
 import safetensors.torch
 import torch
+import transformers
 
 ROOT = Path(__file__).parents[1]
 sys.path.append(str(ROOT / "tests/trainer"))
 import trainer_oracle as oracle  # noqa: E402
+from random_models import write_image  # noqa: E402
 
 TRAINER = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin")) / "orrery-trainer"
 ALLOCATOR = {"MALLOC_MMAP_THRESHOLD_": str(32 << 20), "MALLOC_TRIM_THRESHOLD_": str(2**31 - 1)}
 BATCH_SIZE = 32
+IMAGE_TOKEN = 151655
 Record = dict[str, Any]
+
+
+def write_8b_shape(folder: Path) -> None:
+    """Random weights in the shape of Qwen3-VL-8B, whose vision tower is transformers' default."""
+    rope = {"rope_type": "default", "rope_theta": 5e6, "mrope_section": [24, 20, 20]}
+    text = {"vocab_size": 151936, "hidden_size": 4096, "intermediate_size": 12288}
+    heads = {"num_attention_heads": 32, "num_key_value_heads": 8, "head_dim": 128}
+    config = transformers.Qwen3VLConfig(
+        text_config=text | heads | {"num_hidden_layers": 36, "rope_parameters": rope},
+        vision_config={"out_hidden_size": 4096},
+        image_token_id=IMAGE_TOKEN,
+    )
+    torch.manual_seed(0)
+    with torch.device(oracle.DEVICE):
+        model = transformers.AutoModelForImageTextToText.from_config(config, dtype=torch.bfloat16)
+    model.save_pretrained(folder)
+    patches = {"patch_size": 16, "temporal_patch_size": 2, "merge_size": 2}
+    pixels = {"image_mean": [0.5] * 3, "image_std": [0.5] * 3}
+    size = {"size": {"shortest_edge": 256**2, "longest_edge": 4096**2}}
+    (folder / "preprocessor_config.json").write_text(json.dumps(patches | pixels | size))
+    (folder / "tokenizer.json").write_text("{}")
+
+
+def add_figures(samples: list[Record], folder: Path) -> None:
+    """Gives each tree a figure of its own, after the rules that all prompts begin with."""
+    rules = len(os.path.commonprefix([sample["tokens"] for sample in samples]))
+    at = min(rules, *(sample["spans"][0][0] - 1 for sample in samples))
+    trees = {sample["tree"]: None for sample in samples}
+    files = {
+        tree: write_image(folder / f"{number}.ppm", 640 + 8 * number, 480)
+        for number, tree in enumerate(trees)
+    }
+    for sample in samples:
+        sample["tokens"][at:at] = [IMAGE_TOKEN]
+        sample["spans"] = [[end + 1 for end in span] for span in sample["spans"]]
+        sample["images"] = [files[sample["tree"]]]
 
 
 def synthetic_trees(trees: int, levels: int) -> list[Record]:
@@ -83,14 +124,14 @@ def steps_of(job: Record, samples: list[Record]) -> list[list[Record]]:
 
 
 def log_probabilities(model: Any, samples: list[Record]) -> Any:
-    inputs, targets = zip(*(oracle.model_inputs(model, sample) for sample in samples), strict=True)
+    inputs, targets = zip(*(sample["inputs"] for sample in samples), strict=True)
     batch = {}
     for key in {key for one in inputs for key in one}:
         if key.endswith("ids"):
-            rows = [one.get(key, torch.zeros(1, 1, dtype=torch.int))[0] for one in inputs]
-            batch[key] = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True).to(model.device)
+            rows = [one.get(key, one["input_ids"].int() * 0)[0] for one in inputs]
+            batch[key] = torch.nn.utils.rnn.pad_sequence(rows, batch_first=True)
         else:
-            batch[key] = torch.cat([one[key] for one in inputs if key in one]).to(model.device)
+            batch[key] = torch.cat([one[key] for one in inputs if key in one])
     whole = model.get_base_model()
     hidden = whole.model(**batch, use_cache=False).last_hidden_state
     wanted = torch.cat([hidden[row, at - 1] for row, at in enumerate(targets)])
@@ -102,18 +143,19 @@ def log_probabilities(model: Any, samples: list[Record]) -> Any:
 
 
 def train_with_peft(job: Record, micro_batch: int) -> Record:
-    device = "cuda" if torch.cuda.is_available() else "cpu"
     config = peft.LoraConfig(r=8, lora_alpha=32, target_modules=oracle.PROJECTIONS)
-    base = oracle.load(job["model"], dtype=torch.bfloat16).to(device)
+    base = oracle.load(job["model"], dtype=torch.bfloat16)
     model = peft.get_peft_model(base, config, autocast_adapter_dtype=False)
     trained = list(oracle.trained_tensors(model).values())
     optimiser = torch.optim.AdamW(trained, lr=1e-4, fused=True)
-    chunks = []
-    for step in steps_of(job, read_samples(Path(job["samples"]))):
+    samples, chunks = read_samples(Path(job["samples"])), []
+    for sample in samples:
+        sample["inputs"] = oracle.model_inputs(model, sample)
+    for step in steps_of(job, samples):
         members = sorted(oracle.weigh(job["objective"], step), key=lambda m: len(m[0]["tokens"]))
         chunks.append([members[at : at + micro_batch] for at in range(0, len(step), micro_batch)])
 
-    wall, cpu = time.perf_counter(), time.process_time()
+    began = time.perf_counter()
     with torch.no_grad(), model.disable_adapter():
         later = (chunk for step in chunks[1:] for chunk in step)
         scores = iter([log_probabilities(model, [m[0] for m in chunk]) for chunk in later])
@@ -129,20 +171,27 @@ def train_with_peft(job: Record, micro_batch: int) -> Record:
         torch.nn.utils.clip_grad_norm_(trained, 1).item()
         optimiser.step()
         optimiser.zero_grad()
-    return {"wall": time.perf_counter() - wall, "cpu": time.process_time() - cpu}
+    return {"seconds": time.perf_counter() - began}
 
 
 def measure(command: list[Any]) -> tuple[list[Record], Record]:
-    """The command's lines of JSON, and what it took."""
+    """The command's lines of JSON, and what it took. On a GPU, the peak is that of its memory."""
+    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits", "-lms=200"]
+    gpu = subprocess.Popen(query, stdout=subprocess.PIPE) if oracle.DEVICE == "cuda" else None
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | ALLOCATOR)
     assert process.stdout
     lines = [json.loads(line) for line in process.stdout]
     _, status, usage = os.wait4(process.pid, 0)
+    whole, peak = time.perf_counter() - start, usage.ru_maxrss << 10
+    if gpu:
+        gpu.terminate()
+        used = [int(word) for word in gpu.communicate()[0].split()]
+        peak = (max(used) - min(used)) << 20
     if status:
         sys.exit(f"{command[0]} failed")
-    wall, cpu = time.perf_counter() - start, usage.ru_utime + usage.ru_stime
-    return lines, {"wall": wall, "cpu": cpu, "peak": usage.ru_maxrss * 1024}
+    training = sum(line.get("seconds", 0) for line in lines)
+    return lines, {"training": training, "whole": whole, "peak": peak}
 
 
 def compare_speed(job_file: Path, micro_batches: list[int]) -> None:
@@ -152,24 +201,28 @@ def compare_speed(job_file: Path, micro_batches: list[int]) -> None:
         sum(s[k] for s in steps) for k in ("samples", "tokens", "computed_tokens")
     )
     print(f"{count} samples, {tokens} tokens, of which the trainer computes {computed}\n")
-    print("| Trainer | CPU s | Wall s | Samples a CPU second | Peak host GB | CPU time, relative |")
-    print("|---|---|---|---|---|---|")
+    print("| Trainer | Samples a second | Time, relative | Whole command, s | Peak GB |")
+    print("|---|---|---|---|---|")
 
     def show(name: str, took: Record) -> None:
-        figures = f"{took['cpu']:.1f} | {took['wall']:.1f} | {count / took['cpu']:.2f}"
-        relative = took["cpu"] / ours["cpu"]
-        print(f"| {name} | {figures} | {took['peak'] / 1e9:.2f} | {relative:.1f} |", flush=True)
+        speed = f"{count / took['training']:.2f} | {took['training'] / ours['training']:.1f}"
+        print(f"| {name} | {speed} | {took['whole']:.1f} | {took['peak'] / 1e9:.2f} |", flush=True)
 
     show("orrery-trainer", ours)
     for size in micro_batches:
-        (loop,), whole = measure([sys.executable, __file__, "--peft", job_file, f"--micro={size}"])
-        show(f"transformers + PEFT, {size} at once", whole | loop)
+        _, took = measure([sys.executable, __file__, "--peft", job_file, f"--micro={size}"])
+        show(f"transformers + PEFT, {size} at once", took)
 
 
 def compare_results(job_file: Path, job: Record) -> None:
     result = job_file.parent / "probe.safetensors"
     subprocess.run([TRAINER, "probe", job_file, result], check=True, stdout=subprocess.DEVNULL)
-    models = oracle.load(job["model"], job["start"]), oracle.load(job["model"])
+    reference = oracle.load(job["model"])
+    same_weights = copy.deepcopy(reference, {id(w): w for w in reference.parameters()})
+    models = (
+        peft.PeftModel.from_pretrained(same_weights, job["start"], is_trainable=True),
+        reference,
+    )
     samples = read_samples(Path(job["samples"]))
     errors = oracle.probe_errors(safetensors.torch.load_file(result), job, samples, *models)
     print("Largest relative errors:", ", ".join(f"{k} {v:.1e}" for k, v in errors.items()))
@@ -180,6 +233,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--model", default="HuggingFaceTB/SmolLM2-135M-Instruct")
     parser.add_argument("--samples", type=Path, help="instead of synthetic trees")
+    parser.add_argument("--random-8b", type=Path, help="a folder for Qwen3-VL-8B's shape")
+    parser.add_argument("--figures", action="store_true", help="adds an image to every tree")
     parser.add_argument("--trees", type=int, default=3)
     parser.add_argument("--levels", type=int, default=3, help="of groups in a tree")
     parser.add_argument("--micro", type=int, nargs="*", default=[1, 4], help="PEFT's batch sizes")
@@ -190,15 +245,22 @@ def main() -> None:
         print(json.dumps(train_with_peft(json.loads(options.peft.read_text()), *options.micro)))
         return
 
-    model = Path(options.model).resolve()
+    model = Path(options.random_8b or options.model).resolve()
+    if options.random_8b and not model.is_dir():
+        write_8b_shape(model)
     if not model.is_dir():
         files = ["*.json", "*.safetensors"]
         model = Path(huggingface_hub.snapshot_download(options.model, allow_patterns=files))
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        samples = (options.samples or folder / "samples.jsonl").resolve()
-        if not options.samples:
-            oracle.write_samples(samples, model, synthetic_trees(options.trees, options.levels))
+        samples = folder / "samples.jsonl"
+        if options.samples:
+            chosen = read_samples(options.samples.resolve())
+        else:
+            chosen = synthetic_trees(options.trees, options.levels)
+        if options.figures:
+            add_figures(chosen, folder)
+        oracle.write_samples(samples, model, chosen)
         job: Record = {"model": model, "samples": samples, "output": "out"}
         job |= {"objective": "reinforce++", "precision": "bf16", "batch_size": BATCH_SIZE}
         if options.parity:
@@ -206,6 +268,8 @@ def main() -> None:
             job |= {"start": start, "precision": "fp32", "batch_size": 2**30}
         job_file = folder / "job.json"
         job_file.write_text(json.dumps(job, default=str))
+        gc.collect()
+        torch.cuda.empty_cache()
         if options.parity:
             compare_results(job_file, job)
         else:

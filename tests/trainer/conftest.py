@@ -1,4 +1,5 @@
-"""These tests run in the trainer's own environment, in one process, beside transformers."""
+"""These tests run in the trainer's own environment, in one process, beside transformers.
+They use a GPU if there is one."""
 
 import json
 import os
@@ -11,7 +12,7 @@ import torch
 from random_models import search_samples, write_model
 from safetensors.torch import load_file
 from train_commands import User, Vllm
-from trainer_oracle import write_random_adapter, write_samples
+from trainer_oracle import DEVICE, write_random_adapter, write_samples
 
 ROOT = Path(__file__).parents[2]
 torch.set_num_threads(1)
@@ -26,7 +27,7 @@ class Trainer:
         self.folder = folder
         self.samples = search_samples()
         self.job = {"model": model, "samples": "samples.jsonl", "output": "out"}
-        self.job |= {"objective": "reinforce++", "precision": "fp32", "device": "cpu"}
+        self.job |= {"objective": "reinforce++", "precision": "fp32", "device": DEVICE}
 
     def start(self, *arguments, launcher=(), **settings):
         if self.samples is not None:
@@ -35,7 +36,7 @@ class Trainer:
         return subprocess.Popen(
             [*launcher, self.program, *(arguments or ("train", "job.json"))],
             cwd=self.folder,
-            env={"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo", "HOME": str(self.folder)},
+            env=os.environ | {"OMP_NUM_THREADS": "1", "GLOO_SOCKET_IFNAME": "lo"},
             stdout=subprocess.PIPE,
             stderr=subprocess.PIPE,
             text=True,

@@ -48,6 +48,7 @@ def test_the_rewarded_reply_becomes_likely(trainer):
 @pytest.mark.parametrize("tuning, result", [("lora", "adapter_model"), ("full", "model")])
 def test_a_killed_run_resumes_to_the_same_result(trainer, tuning, result):
     trainer.job |= {"tuning": tuning, "precision": "bf16", "learning_rate": 1e-3, "batch_size": 3}
+    trainer.job["device"] = "cpu"  # a GPU adds in any order
     trainer.run(output="first")
     trainer.job |= {"start": "first", "epochs": 15}
     whole = trainer.steps(output="whole")
@@ -97,6 +98,7 @@ def test_two_ranks_give_the_update_of_one(trainer, adapter_of):
         "start": adapter_of("llama"),
         "epochs": 2,
         "batch_size": 6,
+        "device": "cpu",
         "learning_rate": 1e-3,
     }
     torchrun = [sys.executable, "-m", "torch.distributed.run", "--no-python", "--nproc-per-node=2"]

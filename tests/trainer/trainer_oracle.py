@@ -15,7 +15,9 @@ from PIL import Image
 from transformers.models.qwen2_vl import image_processing_pil_qwen2_vl as qwen_images
 
 PROJECTIONS = ["q_proj", "k_proj", "v_proj", "o_proj", "gate_proj", "up_proj", "down_proj"]
+DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 
+torch.backends.cudnn.allow_tf32 = False
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
@@ -29,7 +31,7 @@ def write_samples(path, model, samples):
 def load(folder, adapter=None, dtype=torch.float32):
     sees = transformers.AutoConfig.from_pretrained(folder).model_type == "qwen3_vl"
     kind = transformers.AutoModelForImageTextToText if sees else transformers.AutoModelForCausalLM
-    model = kind.from_pretrained(folder, dtype=dtype)
+    model = kind.from_pretrained(folder, dtype=dtype, device_map=DEVICE)
     return peft.PeftModel.from_pretrained(model, adapter, is_trainable=True) if adapter else model
 
 
@@ -83,7 +85,8 @@ def model_inputs(model, sample):
     if images:
         inputs["mm_token_type_ids"] = (inputs["input_ids"] == model.config.image_token_id).int()
         inputs |= {key: torch.cat([image[key] for image in images]) for key in images[0]}
-    return inputs, torch.tensor(targets)
+    placed = {key: value.to(DEVICE) for key, value in inputs.items()}
+    return placed, torch.tensor(targets, device=DEVICE)
 
 
 def predict(model, sample):
@@ -142,7 +145,8 @@ def backpropagate(job, samples, policy, old, reference):
 
 
 def relative_error(ours, theirs):
-    return ((ours.double() - theirs.double()).norm() / theirs.double().norm()).item()
+    ours, theirs = ours.double().cpu(), theirs.double().cpu()
+    return ((ours - theirs).norm() / theirs.norm()).item()
 
 
 def probe_errors(probed, job, samples, policy, reference):

@@ -117,12 +117,16 @@ class Training {
     const auto packs = setup_.own_packs(members);
     for (std::size_t done = 0; done < packs.size();) {
       if (stop_asked) throw stopped();
+      const auto began = Clock::now();
       const auto pack = pack_of(packs[done++]);
       const auto values = model_.log_probabilities(pack);
       for (std::size_t at = 0; at < values.size(); ++at)
         scores[pack.predictions[at].number] = values[at];
-      setup_.report(Json::Object{
-          {"event", "scoring"}, {"policy", name}, {"done", done}, {"packs", packs.size()}});
+      setup_.report(Json::Object{{"event", "scoring"},
+                                 {"policy", name},
+                                 {"done", done},
+                                 {"packs", packs.size()},
+                                 {"seconds", seconds_since(began)}});
     }
     setup_.ranks.sum({view_of(scores)});
     return scores;
