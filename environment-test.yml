@@ -11,7 +11,7 @@ dependencies:
   - openai
   - pillow
   - pyarrow-core=25.0
-  - pint=0.25
+  - pint=0.26
   - playwright=1.58
   - playwright-python=1.58
   - pymatgen-core

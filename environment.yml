@@ -3,8 +3,7 @@ channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - cxx-compiler=2.0
-  - gxx=15.3
+  - gxx=16.2
   - binutils
   - cmake=4.4
   - ninja=1.13
@@ -13,7 +12,8 @@ dependencies:
   - pkg-config
   - cli11=2.7
   - cpp-httplib=0.43
-  - fmt=12.1
+  - fmt=12.2
+  # The Boost that RDKit was built with.
   - libboost-devel=1.86
   - libcurl=8.23
   - libexif=0.6

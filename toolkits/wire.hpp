@@ -189,7 +189,7 @@ struct Wire {
     return object_schema(std::move(properties), std::move(required));
   }
   static Record read(const Json& json) {
-    Record record;
+    Record record{};
     boost::pfr::for_each_field(record, [&]<class Field>(Field& field, std::size_t index) {
       if (const auto* given = json.as_object().if_contains(keys[index]))
         field = Wire<Field>::read(*given);
