@@ -13,7 +13,7 @@ namespace orrery {
 namespace {
 
 struct ToolsOptions : ToolSession {
-  std::string words;
+  std::vector<std::string> words;
   std::string name;
   bool markdown = false;
   std::string discipline;
@@ -29,7 +29,7 @@ int list(ToolsOptions& given) {
     for (const auto& tool : toolbox.tools()) tools.push_back(&tool);
     std::ranges::stable_sort(tools, {}, &Tool::discipline);
   } else {
-    tools = toolbox.search(given.words, 10);
+    tools = toolbox.search(fmt::to_string(fmt::join(given.words, " ")), 10);
   }
   JsonArray described;
   for (const Tool* tool : tools) described.push_back(to_json(*tool));

@@ -67,6 +67,13 @@ std::string_view unit_of_quantity(const Json& quantity, const Slot& slot, Origin
                   slot.path, summary(quantity, 200));
 }
 
+// Whether it takes {"value", "unit"} in any unit, as a variable of a formula does.
+bool takes_any_quantity(const Slot& slot) {
+  if (!slot.unit.empty()) return false;
+  const auto& members = object_at(slot.schema.narrowed_to(JsonObject()).json(), "/properties");
+  return members.size() == 2 && members.contains("value") && members.contains("unit");
+}
+
 bool are_plain_numbers(const JsonArray& items, const Slot& slot, Origin origin) {
   if (items.size() < 4 || !std::ranges::all_of(items, &Json::is_number)) return false;
   const Schema item = slot.schema.item(0);
@@ -186,9 +193,10 @@ class Binder {
     }
     std::vector<std::string_view> makers;
     for (const auto& other : context_.tools) {
-      if (&other == &tool_ || makers.size() == max_suggestions) continue;
-      if (std::ranges::any_of(other.outputs, fits)) makers.push_back(other.name);
+      if (&other == &tool_ || std::ranges::none_of(other.outputs, fits)) continue;
+      makers.insert(other.name.contains(type) ? makers.begin() : makers.end(), other.name);
     }
+    makers.resize(std::min(makers.size(), max_suggestions));
     return makers.empty() ? "" : fmt::format(". To get one, call {}", fmt::join(makers, " or "));
   }
 
@@ -200,6 +208,13 @@ class Binder {
     text_bytes_ += text ? text->size() : 0;
     if (++values_ > max_values || text_bytes_ > max_text_bytes) {
       throw bad_input("{}: the arguments are too large; pass so much data in a file", slot.path);
+    }
+    if (value.is_number() && !origin.unit.empty() && takes_any_quantity(slot)) {
+      return JsonObject{{"value", value}, {"unit", origin.unit}};
+    }
+    if (value.is_object() && takes_any_quantity(slot)) {
+      // A referenced value is converted to the unit beside it, and never relabelled.
+      if (const auto stated = text_at(value, "/unit"); !is_reference(stated)) slot.unit = stated;
     }
     if (slot.schema.allows_kind_of(value)) {
       // With a unit, text is a quantity even if the schema is loose.

@@ -59,6 +59,10 @@ Resolved step_into_outputs(const PastResult& result, std::string_view name) {
   if (part && port != result.tool->outputs.end()) {
     part->type = port->type;
     if (!port->unit.empty()) part->unit = port->unit;
+    // A tool whose unit varies names it in an output.
+    if (part->unit.empty() && is_numeric(port->type)) {
+      part->unit = text_at(result.value, "/unit");
+    }
   }
   return part;
 }

@@ -17,12 +17,12 @@ constexpr auto stop_words = std::to_array<std::string_view>(
     {"an",  "and", "are", "as", "at",   "be",  "by",   "for", "from", "in",    "is",  "it",
      "its", "of",  "on",  "or", "that", "the", "this", "to",  "what", "which", "with"});
 
-// "energies" and "energy" become "energ"; "converting" and "converts" become "convert".
+// "energies" and "energy" become "energ"; "converting" and "converts" become "convert". Endings go
+// one after another, so that "springs" and "pulleys" end as "spring" and "pulley" do.
 std::string stem(std::string word) {
-  for (const std::string_view ending : {"ies", "ing", "ed", "es", "s", "e", "y"}) {
+  for (const std::string_view ending : {"ies", "s", "ing", "ed", "e", "y"}) {
     if (word.size() < ending.size() + 3 || !word.ends_with(ending)) continue;
     if (ending != "s" || !word.ends_with("ss")) word.resize(word.size() - ending.size());
-    break;
   }
   return word;
 }
@@ -62,7 +62,10 @@ SearchIndex::SearchIndex(const std::vector<Tool>& tools) : size_(tools.size()) {
     add(tool.name, 3);
     add(tool.description, 1);
     add(tool.discipline, 1);
-    for (const auto& argument : object_at(tool.schema, "/properties")) add(argument.key(), 1);
+    for (const auto& argument : object_at(tool.schema, "/properties")) {
+      add(argument.key(), 1);
+      add(text_at(argument.value(), "/description"), 0.3);
+    }
     for (const auto& port : tool.inputs) add(port.type, 1);
     for (const auto& port : tool.outputs) add(port.name, 1);
     total_length += lengths[index];

@@ -401,3 +401,21 @@ def test_a_quarter_wave_coating_an_opaque_film_and_a_telescope(tools):
 )
 def test_what_has_no_single_answer_is_refused(tools, tool, arguments, cause):
     assert cause in tools.error(tool, **arguments)
+
+
+@pytest.mark.parametrize("tool", ["solve_truss", "solve_frame"])
+def test_an_inclined_roller_pushes_at_right_angles_to_its_slope(tools, tool):
+    nodes = [
+        {"name": "A", "at": [0, 0], "fixed": ["x", "y"]},
+        {"name": "B", "at": [4, 0], "roller_slope": 30},
+        {"name": "C", "at": [1, 3], "force": [0, -800]},
+    ]
+    rigidity = "axial_rigidity" if tool == "solve_truss" else "bending_rigidity"
+    members = [{"from": a, "to": b, rigidity: 1e6} for a, b in ("AB", "AC", "BC")]
+    found = tools.value(tool, nodes=nodes, members=members)
+    thrust = 200 / 3**0.5
+    assert found["reactions"] == {"A": approx([thrust, 600]), "B": approx([-thrust, 200])}
+    along, up = found["displacements"]["B"]
+    assert up == approx(along / 3**0.5)
+    nodes[1]["roller_slope"] = 90
+    assert "mechanism" in tools.error(tool, nodes=nodes, members=members)

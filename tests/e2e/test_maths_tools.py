@@ -205,3 +205,26 @@ def test_exact_answers_match_the_textbooks(tools):
     assert found["derivative"] in ("2*E*x", "2*x*E")
     for huge in ["9^9^9", "(a + b + c + d)^900", "(10^9)!"]:
         tools.error("symbolic_simplify", expression=huge)
+
+
+def test_a_result_brings_its_unit_into_a_formula(tools):
+    tools.value("photon_convert", energy="2 eV")
+    tools.value("solve_formula", equation="2*x = 6[m]", unknown="x", unit="cm")
+    for energy in ("$r1.energy", {"value": "$r1.energy", "unit": "J"}):
+        found = tools.value("evaluate_formula", expression="E/k_B", variables={"E": energy})
+        assert (found["value"], found["unit"]) == (approx(2 * 11604.518), "K")
+    length = {"x": "$r2.solutions[0]"}
+    assert tools.value("evaluate_formula", expression="x", variables=length)["value"] == approx(3)
+    mislabelled = {"E": {"value": "$r1.energy", "unit": "nm"}}
+    assert "cannot convert" in tools.error(
+        "evaluate_formula", expression="E", variables=mislabelled
+    )
+
+
+def test_a_doublet_is_fitted_as_one_peak(tools):
+    x = np.linspace(80, 92, 121)
+    y = 5 + 40 / (1 + ((x - 84) / 0.6) ** 2) + 30 / (1 + ((x - 87.67) / 0.6) ** 2)
+    spectrum = {"x": list(x), "y": list(y), "centres": [84.3], "width": 1, "shape": "lorentzian"}
+    found = tools.value("fit_peaks", **spectrum, doublet_splitting=3.67, doublet_ratio=0.75)
+    assert found["centres"] + found["widths"] + found["areas"] == approx([84, 1.2, 24 * pi])
+    assert "and its ratio" in tools.error("fit_peaks", **spectrum, doublet_splitting=3.67)

@@ -186,10 +186,11 @@ def test_the_commands_list_show_and_call(shell):
         ("What is the molecular weight of glucose?", "molar_mass"),
         ("Find the energies of photons whose wavelengths are 400 nm.", "photon_convert"),
         ("Diagonalising this Hamiltonian gives which eigenvalues?", "eigen_decompose"),
+        ("pulley acceleration", "connected_bodies"),
     ],
 )
 def test_search_puts_the_fitting_tool_first(shell, question, best):
-    assert shell.run("tools", "list", question, "--json").json[0]["name"] == best
+    assert shell.run("tools", "list", *question.split(), "--json").json[0]["name"] == best
 
 
 def test_saving_outputs_replaces_no_other_file(shell):

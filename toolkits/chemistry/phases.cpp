@@ -89,7 +89,9 @@ const Declare raoult_tool(
          "two-phase range, the absent phase is the first that would form.",
      .inputs = {{"vapor_pressures", "coexistence_pressure[]", "bar",
                  "Of the pure liquids, or Henry's constants by mole fraction."},
-                {"mole_fractions", "mole_fraction[]", "", "Overall."},
+                {"mole_fractions", "mole_fraction[]", "",
+                 "Overall. For the liquid beneath a vapour of this composition, give a pressure at "
+                 "or below the dew pressure."},
                 {"activity_coefficients", "activity_coefficient[]", "", "Constant; 1 by default."},
                 {"pressure", "gas_total_pressure", "bar"}},
      .outputs = {{"bubble_pressure", "coexistence_pressure", "bar"},

@@ -154,8 +154,11 @@ constexpr auto names(Shape) { return std::array{"gaussian", "lorentzian"}; }
 std::tuple<Vector, Vector, Vector, Vector, double, Given> fit_peaks(const Vector& x,
                                                                     const Vector& y,
                                                                     const Vector& centres,
-                                                                    double width, Shape shape) {
+                                                                    double width, Shape shape,
+                                                                    Given splitting, Given ratio) {
   require_paired(x, y);
+  require(splitting.has_value() == ratio.has_value(),
+          "a doublet needs its splitting and its ratio");
   const auto count = centres.size();
   require(count <= 10 && x.size() <= 20'000, "it fits at most 10 peaks to 20,000 points");
   const double height = y.maxCoeff() - y.minCoeff();
@@ -170,16 +173,19 @@ std::tuple<Vector, Vector, Vector, Vector, double, Given> fit_peaks(const Vector
   }
   guess[3 * count] = 1;
   const Eigen::ArrayXd scaled = (y.array() - y.minCoeff()) / height + 1;
+  const auto profile = [&](Eigen::Index peak, double shift, double breadth) -> Eigen::ArrayXd {
+    const auto z2 = (2 * (x.array() - centres[peak] - shift) / breadth).square();
+    if (shape == Shape::Gaussian) return (-std::numbers::ln2 * z2.min(200)).exp();
+    return 1 / (1 + z2);
+  };
   const Fit fit = least_squares(
       [&](const Vector& all) {
         Eigen::ArrayXd sum = all[3 * count] - scaled;
         for (Eigen::Index peak = 0; peak < count; ++peak) {
-          const auto z2 =
-              (2 * ((x.array() - centres[peak]) / width + 1 - all[3 * peak]) / all[3 * peak + 1])
-                  .square();
-          if (shape == Shape::Gaussian)
-            sum += all[3 * peak + 2] * (-std::numbers::ln2 * z2.min(200)).exp();
-          if (shape == Shape::Lorentzian) sum += all[3 * peak + 2] / (1 + z2);
+          const double shift = width * (all[3 * peak] - 1), breadth = width * all[3 * peak + 1];
+          sum += all[3 * peak + 2] * profile(peak, shift, breadth);
+          if (splitting)
+            sum += *ratio * all[3 * peak + 2] * profile(peak, shift + *splitting, breadth);
         }
         return Vector(sum);
       },
@@ -201,13 +207,18 @@ const Declare peaks_tool(
     {.name = "fit_peaks",
      .discipline = "maths",
      .stage = Stage::Analysis,
-     .description = "Fits up to 10 Gaussian or Lorentzian peaks, which may overlap, on a constant "
-                    "baseline to a spectrum. Widths are full widths at half maximum.",
+     .description =
+         "Fits up to 10 Gaussian or Lorentzian peaks, which may overlap, on a constant "
+         "baseline to a spectrum. Widths are full widths at half maximum. Each may be a doublet of "
+         "one width (XPS spin-orbit, XRD Kα1 and Kα2); the results are then the main line's.",
      .inputs = {{"x", "abscissae"},
                 {"y", "signal"},
                 {"centres", "peak_centres", "", "Roughly, as from find_peaks."},
                 {"width", "positive_number", "", "A rough FWHM."},
-                {"shape", "choice", "", "", R"({"default": "gaussian"})"}},
+                {"shape", "choice", "", "", R"({"default": "gaussian"})"},
+                {"doublet_splitting", "number", "", "The second line's x less the main line's."},
+                {"doublet_ratio", "positive_number", "",
+                 "Its area over the main line's: 1/2 for p, 2/3 for d, 3/4 for f."}},
      .outputs = {{"centres", "peak_centres"},
                  {"widths", "positive_number[]"},
                  {"heights", "number[]"},

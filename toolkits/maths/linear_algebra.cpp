@@ -315,11 +315,11 @@ const Declare operation_tool(
      .example = R"({"operation": "multiply", "a": [[1, 2], [3, 4]], "b": [[0, 1], [1, 0]]})"});
 
 std::tuple<double, Vector, Given, Given, Given, std::optional<Vector>, std::optional<Vector>, Given,
-           std::optional<Vector>>
+           std::optional<Vector>, std::optional<Vector>, Given>
 compare_vectors(const Vector& a, const std::optional<Vector>& other) {
   require(a.stableNorm() > 0, "a is zero, and has no direction");
   const Vector along = a.stableNormalized();
-  if (!other) return {a.stableNorm(), along, {}, {}, {}, {}, {}, {}, {}};
+  if (!other) return {a.stableNorm(), along, {}, {}, {}, {}, {}, {}, {}, {}, {}};
   const Vector& b = *other;
   require(a.size() == b.size(), "a has {} components, and b has {}", a.size(), b.size());
   require(b.stableNorm() > 0, "b is zero, and has no direction");
@@ -340,7 +340,9 @@ compare_vectors(const Vector& a, const std::optional<Vector>& other) {
           a + b,
           cross,
           cross.transform([](const Vector& area) { return area.stableNorm(); }),
-          a.dot(onto) * onto};
+          a.dot(onto) * onto,
+          a - b,
+          (a + b).stableNorm()};
 }
 
 const Declare vector_tool(
@@ -348,7 +350,9 @@ const Declare vector_tool(
     {.name = "vector_operation",
      .discipline = "maths",
      .description = "The length and unit vector of a real vector a. With b, also the dot product, "
-                    "angle, distance, sum, cross product a × b and projection of a onto b.",
+                    "angle, cross product a × b, projection of a onto b, sum (a resultant force, "
+                    "or a boat's velocity in a current), and difference a - b (a relative "
+                    "velocity) with its length, the distance.",
      .inputs = {{"a", "vector"}, {"b", "vector"}},
      .outputs = {{"length", "number"},
                  {"unit_vector", "vector"},
@@ -358,7 +362,9 @@ const Declare vector_tool(
                  {"sum", "vector"},
                  {"cross", "vector"},
                  {"cross_length", "number"},
-                 {"projection", "vector"}},
+                 {"projection", "vector"},
+                 {"difference", "vector"},
+                 {"sum_length", "number"}},
      .example = R"({"a": [8, -6, 9], "b": [6, 2, 12]})"});
 
 }  // namespace

@@ -249,9 +249,8 @@ Evaluated evaluate(const std::string& expression, const Quantities& variables,
 
 constexpr Input quantities_input{
     "variables", "quantities", "",
-    R"(Each name's value with its unit, such as {"m": "2.5 kg", "T": "25 °C", "n": 3}. For an )"
-    R"(earlier result, {"value": "$r1.x", "unit": "nm"}. °C and °F are readings: give a )"
-    "difference in K.",
+    R"(Each name's value with its unit, such as {"m": "2.5 kg", "T": "25 °C", "n": 3}. An )"
+    R"(earlier result, "$r1.x", brings its unit. °C and °F are readings: give a difference in K.)",
     R"({"default": {}})"};
 
 const Declare evaluate_tool(
@@ -259,7 +258,7 @@ const Declare evaluate_tool(
     {.name = "evaluate_formula",
      .discipline = "general",
      .description =
-         "Calculates any physics or chemistry formula from quantities with units: checks the "
+         "A calculator for any physics or chemistry formula of quantities with units: checks the "
          "dimensions and converts the result. Unless given, these are physical constants: c h hbar "
          "e (the charge; write exp(x)) k_B N_A R F G g_n epsilon_0 mu_0 k_e sigma_SB b_wien R_inf "
          "a_0 E_h alpha_fs mu_B mu_N m_e m_p m_n m_u. It has the functions of evaluate_expression; "

@@ -126,6 +126,8 @@ def vector_operation(a, b):
         "cross": np.cross(a, b),
         "angle": angle,
         "projection": a @ b / (b @ b) * b,
+        "difference": a - b,
+        "sum_length": np.linalg.norm(a + b),
     }
 
 

@@ -179,7 +179,8 @@ const Declare transition_tool(
          "vacuum and without spin. With l, also the radial integral <r>, and the electric dipole "
          "Einstein A coefficient and absorption oscillator strength, summed over final m, which "
          "are 0 if forbidden; with m, the magnitude of the dipole matrix element.",
-     .inputs = {{"upper", "upper_orbital", "", "[n], [n, l] or [n, l, m]",
+     .inputs = {{"upper", "upper_orbital", "",
+                 "[n], [n, l] or [n, l, m]; [1000000] for a series limit.",
                  R"({"minItems": 1, "maxItems": 3})"},
                 {"lower", "lower_orbital", "", "", R"({"minItems": 1, "maxItems": 3})"},
                 charge_input,

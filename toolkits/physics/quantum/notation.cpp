@@ -9,7 +9,11 @@ namespace {
 // From the loosest to the tightest: sums; products, written or implied; signs; ⊗; powers and †.
 class Parser {
  public:
-  Parser(std::string_view text, const Operands& variables) : rest_(text), variables_(variables) {}
+  Parser(std::string_view text, const Operands& variables, int spare_levels = 0)
+      : rest_(text), variables_(variables), spare_levels_(spare_levels) {}
+
+  // Whether the text multiplied one oscillator's operators, and held no other matrix.
+  bool multiplied_one_oscillator() const { return multiplied_ && !other_matrices_; }
 
   ComplexMatrix all() {
     auto value = sum();
@@ -38,11 +42,17 @@ class Parser {
             "the expression is too much work: split it, or use fewer levels");
   }
 
+  ComplexMatrix other(ComplexMatrix value) {
+    other_matrices_ |= value.size() > 1;
+    return value;
+  }
+
   ComplexMatrix times(const ComplexMatrix& left, const ComplexMatrix& right) {
     if (left.size() == 1) return right * left(0, 0);
     if (right.size() == 1) return left * right(0, 0);
     if (left.cols() == 1 && right.cols() == 1) return kron(left, right);
     spend(left.size() * right.cols());
+    multiplied_ = true;
     return product(left, right);
   }
 
@@ -86,7 +96,7 @@ class Parser {
     const bool negative = take("-");
     if (!negative) take("+");
     ComplexMatrix value = power();
-    while (take("⊗")) value = kron(value, power());
+    while (take("⊗")) value = other(kron(value, power()));
     return negative ? times(value, scalar(-1)) : value;
   }
 
@@ -121,7 +131,7 @@ class Parser {
     expect(end != std::string_view::npos, fmt::format("a closing {}", closer));
     const auto label = rest_.substr(0, end);
     rest_.remove_prefix(end + 1);
-    return labelled_ket(replace_all(label, " ", ""));
+    return other(labelled_ket(replace_all(label, " ", "")));
   }
 
   ComplexMatrix primary() {
@@ -130,7 +140,7 @@ class Parser {
       expect(take(")"), ")");
       return value;
     }
-    if (take("[")) return list();
+    if (take("[")) return other(list());
     if (take("|")) {
       auto ket = ket_until(">");
       return take("<") ? kron(ket, ket_until("|").adjoint()) : ket;
@@ -174,12 +184,18 @@ class Parser {
     const std::string name(rest_.begin(), end);
     rest_.remove_prefix(name.size());
     if (const auto found = variables_.find(name); found != variables_.end())
-      return found->second.matrix;
-    if (!is_function(name)) return named_constant(name);
+      return other(found->second.matrix);
+    if (!is_function(name)) return other(named_constant(name));
     expect(take("("), fmt::format("( after {}", name));
-    const auto arguments = items_until(")");
+    auto arguments = items_until(")");
+    if (std::ranges::contains(split("a adag n x p eye", ' '), name)) {
+      arguments[0].array() += spare_levels_;
+      return call_function(name, arguments);
+    }
+    if (name == "dag") return call_function(name, arguments);
+    other_matrices_ |= arguments[0].size() > 1;
     if (name == "exp") spend(30 * arguments[0].size() * arguments[0].rows());
-    return call_function(name, arguments);
+    return other(call_function(name, arguments));
   }
 
   static bool is_letter(char c) {
@@ -188,6 +204,8 @@ class Parser {
 
   std::string_view rest_;
   const Operands& variables_;
+  int spare_levels_;
+  bool multiplied_ = false, other_matrices_ = false;
   int depth_ = 0;
   Eigen::Index work_ = 0;
 };
@@ -199,7 +217,13 @@ ComplexMatrix evaluate_notation(std::string_view text, const Operands& variables
   for (const auto& [from, to] :
        {std::pair{"⟩", ">"}, {"⟨", "<"}, {"−", "-"}, {"π", " pi "}, {"·", "*"}})
     plain = replace_all(plain, from, to);
-  return Parser(plain, variables).all();
+  Parser parser(plain, variables);
+  ComplexMatrix value = parser.all();
+  if (!parser.multiplied_one_oscillator()) return value;
+  // A product such as a a† passes through levels above the last that is kept.
+  const auto levels = value.rows();
+  const int spare = std::min(32, static_cast<int>(max_matrix_side - levels));
+  return Parser(plain, variables, spare).all().topLeftCorner(levels, levels);
 }
 
 }  // namespace orrery::toolkits::quantum

@@ -42,7 +42,8 @@ const Declare make_operator_tool(
          "A quantum operator, gate, commutator or matrix element (<0|X|1>, as the trace) from "
          "text, with ħ = 1: Pauli strings (XX + 0.5*ZI); H, S, T, CNOT, CZ, SWAP, CCX, "
          "Rx/Ry/Rz(angle), phase(angle), controlled(U), on(U, number of qubits, qubit...); spin "
-         "Jx/Jy/Jz/Jp/Jm(j), with m falling; oscillator a/adag/n/x/p(levels), x = (a + a†)/√2; "
+         "Jx/Jy/Jz/Jp/Jm(j), with m falling; oscillator a/adag/n/x/p(levels), x = (a + a†)/√2 (a "
+         "polynomial in these alone is exact; with other matrices, keep unoccupied levels on top); "
          "eye(levels), [[0, -i], [i, 0]], |0><1|, kron(A, B), dag, tr, exp, *, ^. Every tool that "
          "takes an operator also takes such text or a matrix. Up to 512 dimensions.",
      .inputs = {{"expression", "operator_notation"},

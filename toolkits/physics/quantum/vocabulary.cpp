@@ -161,13 +161,19 @@ ComplexMatrix labelled_ket(std::string_view label) {
   constexpr std::string_view letters = "01+-rl";
   constexpr std::array<Complex, 4> phases{1, -1, i, -i};
   std::string plain(label);
-  for (const auto& [from, to] :
-       {std::pair{"+i", "r"}, {"-i", "l"}, {"↑", "0"}, {"↓", "1"}, {",", ""}})
+  for (const auto& [from, to] : {std::pair{"+i", "r"},
+                                 {"-i", "l"},
+                                 {"↑", "0"},
+                                 {"↓", "1"},
+                                 {"up", "0"},
+                                 {"down", "1"},
+                                 {",", ""}})
     plain = replace_all(plain, from, to);
-  require(!plain.empty() && plain.find_first_not_of(letters) == std::string::npos,
-          "|{}> is no ket of qubits, whose labels are 0, 1, +, -, +i, -i, ↑ and ↓; for more levels "
-          "write basis(levels, n) or spin(j, m)",
-          clip(label, 40));
+  require(
+      !plain.empty() && plain.find_first_not_of(letters) == std::string::npos,
+      "|{}> is no ket of qubits, whose labels are 0, 1, +, -, +i, -i, up and down; for more levels "
+      "write basis(levels, n) or spin(j, m)",
+      clip(label, 40));
   ComplexMatrix ket = scalar(1);
   for (const char letter : plain) {
     const auto index = static_cast<int>(letters.find(letter));

@@ -30,12 +30,20 @@ std::optional<int> factor(Matrix& matrix, double least_pivot) {
   return {};
 }
 
+// A plane vector's components on axes turned anticlockwise. Rounding must not pass for stiffness.
+void turn(double* pair, double angle) {
+  const auto turned = std::complex(pair[0], pair[1]) * std::polar(1.0, -angle);
+  pair[0] = std::abs(turned.real()) > 1e-12 * std::abs(turned) ? turned.real() : 0;
+  pair[1] = turned.imag();
+}
+
 // The stiffness method, with three freedoms at each node.
 struct Structure {
   std::vector<std::string> labels;
   std::vector<bool> fixed;
   std::vector<double> loads;
   std::vector<Deformation> deformations;
+  std::vector<std::pair<int, double>> rollers;  // an inclined one's first freedom, and its slope
 
   // What solve() finds.
   Vector displacements, resistances, reactions;
@@ -73,7 +81,25 @@ struct Structure {
       reactions[freedom] += share * force;
   }
 
+  // Turns a node's x and y anticlockwise.
+  void turn_axes(int first, double angle) {
+    turn(&loads[first], angle);
+    for (auto& deformation : deformations) {
+      std::array<double, 2> shares{};
+      const auto moved = std::erase_if(deformation.terms, [&](const auto& term) {
+        const bool own = term.first == first || term.first == first + 1;
+        if (own) shares[term.first - first] += term.second;
+        return own;
+      });
+      if (moved == 0) continue;
+      turn(shares.data(), angle);
+      deformation.terms.insert(deformation.terms.end(),
+                               {{first, shares[0]}, {first + 1, shares[1]}});
+    }
+  }
+
   void solve() {
+    for (const auto& [first, slope] : rollers) turn_axes(first, slope);
     // Unequal stiffnesses would hide a mechanism in rounding errors.
     Matrix matrix = assemble(true);
     if (const auto loose = factor(matrix, 1e-10))
@@ -98,6 +124,10 @@ struct Structure {
       move_by(step);
     }
     for (int row = 0; row < size; ++row) reactions[row] *= fixed[row];
+    for (const auto& [first, slope] : rollers) {
+      turn(&reactions[first], -slope);
+      turn(&displacements[first], -slope);
+    }
   }
 };
 
@@ -108,13 +138,21 @@ constexpr auto names(Freedom) { return std::array{"x", "y", "rotation"}; }
 
 template <class Choice>
 void add_node(Structure& structure, const std::string& name,
-              const std::optional<std::vector<Choice>>& fixed, const Vector3& load) {
+              const std::optional<std::vector<Choice>>& fixed,
+              const std::optional<In<"deg">>& roller_slope, const Vector3& load) {
+  const auto first = static_cast<int>(structure.loads.size());
   for (int index = 0; index < 3; ++index) {
     const auto freedom = static_cast<Choice>(index);
     structure.labels.push_back(fmt::format("node \"{:.80}\" in {}", name, name_of(freedom)));
     structure.fixed.push_back(fixed && std::ranges::contains(*fixed, freedom));
     structure.loads.push_back(load[index]);
   }
+  if (!roller_slope) return;
+  require(!structure.fixed[first] && !structure.fixed[first + 1],
+          "node \"{:.80}\" has a roller_slope, so it cannot be fixed in x or y too", name);
+  structure.labels[first] = fmt::format("node \"{:.80}\" along its slope", name);
+  structure.fixed[first + 1] = true;
+  structure.rollers.emplace_back(first, roller_slope->value * degree);
 }
 
 // How far the node whose freedoms start at `to` moves along `line`, relative to `from`.
@@ -149,6 +187,7 @@ struct Joint {
   Components<"m"> at;
   std::optional<std::vector<Axis>> fixed;
   std::optional<Components<"N">> force;
+  std::optional<In<"deg">> roller_slope;
 };
 
 struct Bar {
@@ -164,11 +203,12 @@ std::tuple<ByName, Vectors, std::optional<Vectors>, int> solve_truss(
   const auto dimensions = std::ssize(nodes[0].at);
   require(dimensions <= 3, "a position has at most 3 components");
   Structure truss;
-  for (const auto& [name, at, fixed, force] : nodes) {
+  for (const auto& [name, at, fixed, force, slope] : nodes) {
     require(std::ssize(at) == dimensions && (!force || std::ssize(*force) == dimensions),
             "node \"{:.80}\": every position and force needs {} components, like the first", name,
             dimensions);
-    add_node(truss, name, fixed, in_space(force));
+    require(!slope || dimensions == 2, "a roller_slope needs a plane truss");
+    add_node(truss, name, fixed, slope, in_space(force));
     std::fill(truss.fixed.end() - (3 - dimensions), truss.fixed.end(), true);
   }
   for (const auto& [from, to, rigidity, misfit] : members) {
@@ -185,7 +225,8 @@ std::tuple<ByName, Vectors, std::optional<Vectors>, int> solve_truss(
   Vectors reactions, displacements;
   for (const auto& node : nodes) {
     const int first = 3 * places[node.name];
-    if (node.fixed) reactions[node.name] = truss.reactions.segment(first, dimensions);
+    if (node.fixed || node.roller_slope)
+      reactions[node.name] = truss.reactions.segment(first, dimensions);
     displacements[node.name] = truss.displacements.segment(first, dimensions);
   }
   return {forces, reactions, elastic ? std::optional(displacements) : std::nullopt,
@@ -199,13 +240,15 @@ const Declare truss_tool(
      .description = "Member forces (tension positive), support reactions, displacements and degree "
                     "of static indeterminacy of a pin-jointed plane or space truss, or of bars in "
                     "line, by the linear stiffness method. Up to 400 nodes.",
-     .inputs = {{"nodes", "truss_nodes", "",
-                 "fixed lists the supported directions: both for a plane pin, one for a roller.",
-                 R"({"minItems": 2, "maxItems": 400})"},
-                {"members", "truss_members", "",
-                 "axial_rigidity is EA; left out, all are alike and there are no displacements. "
-                 "free_elongation is a misfit or α ΔT L.",
-                 R"({"minItems": 1, "maxItems": 4000})"}},
+     .inputs =
+         {{"nodes", "truss_nodes", "",
+           "fixed lists the supported directions: both for a plane pin, one for a roller. An "
+           "inclined roller has instead a roller_slope: its surface's angle, anticlockwise from x.",
+           R"({"minItems": 2, "maxItems": 400})"},
+          {"members", "truss_members", "",
+           "axial_rigidity is EA; left out, all are alike and there are no displacements. "
+           "free_elongation is a misfit or α ΔT L.",
+           R"({"minItems": 1, "maxItems": 4000})"}},
      .outputs = {{"member_forces", "axial_force[]", "N"},
                  {"reactions", "force_components[]", "N"},
                  {"displacements", "position_components[]", "m"},
@@ -220,6 +263,7 @@ struct FrameNode {
   std::optional<std::vector<Freedom>> fixed;
   std::optional<std::array<In<"N">, 2>> force;
   std::optional<In<"N*m">> couple;
+  std::optional<In<"deg">> roller_slope;
 };
 
 struct FrameMember {
@@ -290,8 +334,8 @@ solve_frame(const std::vector<FrameNode>& nodes, const std::vector<FrameMember>&
     return in_plane(nodes[places[member.to]].at) - in_plane(nodes[places[member.from]].at);
   };
   Structure frame;
-  for (const auto& [name, at, fixed, force, couple] : nodes) {
-    add_node(frame, name, fixed,
+  for (const auto& [name, at, fixed, force, couple, slope] : nodes) {
+    add_node(frame, name, fixed, slope,
              (force ? in_plane(*force) : Vector3(0, 0, 0)) + Vector3(0, 0, value_or(couple, 0)));
   }
   double rigid = 0;  // an EA whose stretching is too small to matter
@@ -316,7 +360,7 @@ solve_frame(const std::vector<FrameNode>& nodes, const std::vector<FrameMember>&
   ByName couples, peaks, rotations;
   for (const auto& node : nodes) {
     const int first = 3 * places[node.name];
-    if (node.fixed) {
+    if (node.fixed || node.roller_slope) {
       reactions[node.name] = frame.reactions.segment(first, 2);
       couples[node.name] = frame.reactions[first + 2];
     }
@@ -350,7 +394,9 @@ const Declare frame_tool(
                     "members, by the linear stiffness method; up to 400 nodes. y is up, couples "
                     "and rotations are anticlockwise, tension is positive, a positive bending "
                     "moment stretches the right-hand side going from → to, and shear is its slope.",
-     .inputs = {{"nodes", "frame_nodes", "", "Put a node at each support and point load.",
+     .inputs = {{"nodes", "frame_nodes", "",
+                 "Put a node at each support and point load. An inclined roller has a "
+                 "roller_slope: its surface's angle, anticlockwise from x.",
                  R"({"minItems": 2, "maxItems": 400})"},
                 {"members", "frame_members", "",
                  "bending_rigidity is EI; left out, all are alike and there are no displacements. "
