@@ -259,7 +259,7 @@ const Declare truss_tool(
 
 struct FrameNode {
   std::string name;
-  std::array<In<"m">, 2> at;
+  std::array<In<"m">, 2> at{};  // GCC 16.2 crashes without the braces
   std::optional<std::vector<Freedom>> fixed;
   std::optional<std::array<In<"N">, 2>> force;
   std::optional<In<"N*m">> couple;
