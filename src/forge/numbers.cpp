@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 #include "base/text.hpp"
@@ -24,7 +25,11 @@ std::string number_text(double value) {
 }
 
 std::string unit_text(std::string_view unit) {
-  return replace_all(replace_all(unit, "*", "·"), "ohm", "Ω");
+  static constexpr std::array<std::array<std::string_view, 2>, 6> spellings{
+      {{"*", "·"}, {"ohm", "Ω"}, {"um", "μm"}, {"uM", "μM"}, {"uL", "μL"}, {"uF", "μF"}}};
+  std::string text(unit);
+  for (const auto& [plain, printed] : spellings) text = replace_all(text, plain, printed);
+  return text;
 }
 
 std::string quantity_text(double value, std::string_view unit) {

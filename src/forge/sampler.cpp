@@ -138,9 +138,11 @@ class Sampler {
     return {};
   }
 
-  // A part of that scene that `consumer` can share with others without making a cycle.
+  // A part of that scene that `consumer` can share with others without making a cycle. An object
+  // is made afresh, or two molecules that are to be compared would always be the same one.
   static std::optional<std::size_t> reusable(const Program& program, const Scene& scene,
-                                             std::size_t consumer) {
+                                             std::size_t consumer, const Slot& slot) {
+    if (!slot.range) return {};
     for (std::size_t part = 0; part < program.parts.size(); ++part) {
       const auto from_it = [&](const auto& link) { return link && link->part == part; };
       if (program.parts[part].scene == &scene && !program.feeds(consumer, part) &&
@@ -153,7 +155,7 @@ class Sampler {
 
   bool is_allowed(const Program& program, std::size_t part, const Slot& slot,
                   const Scene& scene) const {
-    if (reusable(program, scene, part)) return true;
+    if (reusable(program, scene, part, slot)) return true;
     if (program.parts.size() + repertoire_[scene].least_parts > most_parts_) return false;
     const auto has_figure = [](const Part& other) { return other.scene->figure.tool != nullptr; };
     if (scene.figure.tool && std::ranges::any_of(program.parts, has_figure)) return false;
@@ -193,7 +195,7 @@ class Sampler {
     for (int choice = 0; choice < sources_a_slot; ++choice) {
       const auto source = choose(program, part, index);
       if (!source) break;
-      const auto shared = reusable(program, *source->scene, part);
+      const auto shared = reusable(program, *source->scene, part, slot);
       const Link link{shared.value_or(size), source->find};
       for (int attempt = 0; attempt < (shared ? 1 : draws_a_source); ++attempt) {
         // Linked first, so that the new part's own sources can be tested for cycles.
