@@ -203,6 +203,24 @@ def test_molecules_have_their_known_point_groups(tools):
         assert tools.value("point_group", geometry=geometry)["point_group"] == group, smiles
 
 
+def test_a_planar_start_gives_the_idealised_point_group(tools):
+    # Free, these are pyramidal, twisted and helical.
+    known = {"N": "D3h", "c1ccccc1-c1ccccc1": "D2h", "c1ccc2c(c1)ccc1ccc3ccccc3c12": "C2v"}
+    for smiles, group in (known | {"F/C=C/F": "C2h", "F/C=C\\F": "C2v"}).items():
+        flat = tools.value("embed_conformer", molecule=smiles, planar=True)["conformer"]
+        geometry = tools.value("optimize_conformer", conformer=flat)["geometry"]
+        assert tools.value("point_group", geometry=geometry)["point_group"] == group, smiles
+    assert "4 neighbours" in tools.error("embed_conformer", molecule="CO", planar=True)
+
+
+def test_a_reaction_needs_only_the_data_for_what_is_asked(tools):
+    equation = "2 NO2(g) -> N2O4(g)"
+    entropies = {"NO2(g)": 240.1, "N2O4(g)": 304.4}
+    found = tools.value("reaction_enthalpy", equation=equation, entropies=entropies)
+    assert found == {"entropy": approx(304.4 - 2 * 240.1)}
+    assert "give formation_enthalpies" in tools.error("reaction_enthalpy", equation=equation)
+
+
 def test_every_sample_smiles_is_a_molecule_and_bad_ones_are_refused(tools):
     types = tomllib.loads((ROOT / "data/types/chemistry.toml").read_text())
     for smiles in types["smiles"]["samples"]:

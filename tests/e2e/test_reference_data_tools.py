@@ -38,10 +38,16 @@ def test_formation_data_are_the_key_values_and_consistent(tools):
     )
     assert gibbs == approx(enthalpy - 0.29815 * entropy, abs=0.3)
     # NIST-JANAF Thermochemical Tables, at 1000 K.
-    for gas, expected in {"N2": [32.697, 21.463, 228.170], "CO2": [54.308, 33.397, 269.299]}.items():
+    for gas, expected in {
+        "N2": [32.697, 21.463, 228.170],
+        "CO2": [54.308, 33.397, 269.299],
+    }.items():
         hot = data(gas, temperature=1000)
         names = ["heat_capacity_at_temperature", "enthalpy_above_298", "entropy_at_temperature"]
         assert [hot[name] for name in names] == approx(expected, rel=2e-3)
+    # A monatomic gas has Cp = 5R/2.
+    assert data("H", temperature=1298.15)["enthalpy_above_298"] == approx(20.786, abs=1e-3)
+    assert "heat_capacity" not in data("chloropentafluoroethane")
     for cause, arguments in {
         "Dimethyl ether": {"substance": "C2H6O", "state": "gas"},
         "Tin (gray)": {"substance": "Sn", "state": "solid"},
@@ -69,9 +75,9 @@ def test_fluids_match_the_steam_tables(tools):
     assert [wet["temperature"], wet["quality"]] == approx([450, 0.5])
     assert "specific_heat" not in wet
     cool = water(temperature="20 °C", pressure="1 atm")
-    assert [cool[name] for name in ("viscosity", "specific_heat", "thermal_conductivity")] == approx(
-        [1.0016e-3, 4184, 0.598], rel=1e-3
-    )
+    assert [
+        cool[name] for name in ("viscosity", "specific_heat", "thermal_conductivity")
+    ] == approx([1.0016e-3, 4184, 0.598], rel=1e-3)
     # The CRC Handbook's van der Waals constants.
     gas = tools.value("fluid_properties", fluid="carbon dioxide")
     assert [gas["a"], gas["b"]] == approx([0.3658, 4.29e-5], rel=2e-3)

@@ -185,7 +185,8 @@ def test_the_commands_list_show_and_call(shell):
     [
         ("What is the molecular weight of glucose?", "molar_mass"),
         ("Find the energies of photons whose wavelengths are 400 nm.", "photon_convert"),
-        ("Diagonalising this Hamiltonian gives which eigenvalues?", "eigen_decompose"),
+        ("Diagonalising this matrix gives which eigenvalues?", "eigen_decompose"),
+        ("Diagonalising this Hamiltonian gives which levels?", "quantum_eigenstates"),
         ("pulley acceleration", "connected_bodies"),
     ],
 )

@@ -1,7 +1,7 @@
 # RDKit's own CMake package would add compiler options, and the precompiled header would not fit.
-toolkit_module(chemistry/molecules RDKitDescriptors RDKitDistGeomHelpers RDKitFingerprints
-  RDKitForceFieldHelpers RDKitForceField RDKitSubstructMatch RDKitSmilesParse RDKitGraphMol
-  RDKitDataStructs RDKitRDGeometryLib RDKitRDGeneral)
+toolkit_module(chemistry/molecules RDKitDepictor RDKitDescriptors RDKitDistGeomHelpers
+  RDKitFingerprints RDKitForceFieldHelpers RDKitForceField RDKitSubstructMatch RDKitSmilesParse
+  RDKitGraphMol RDKitDataStructs RDKitRDGeometryLib RDKitRDGeneral)
 toolkit_module(chemistry/structure_drawing RDKitMolDraw2D RDKitSubstructMatch RDKitSmilesParse
   RDKitGraphMol RDKitRDGeometryLib RDKitRDGeneral)
 toolkit_module(chemistry/xtb tblite)

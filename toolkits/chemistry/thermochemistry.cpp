@@ -9,10 +9,12 @@ Given constant_from(double log_constant) {
   return std::abs(log_constant) < 700 ? Given(std::exp(log_constant)) : std::nullopt;
 }
 
-auto reaction_enthalpy(const std::string& equation, const BySpecies& enthalpies,
+auto reaction_enthalpy(const std::string& equation, const std::optional<BySpecies>& enthalpies,
                        const std::optional<BySpecies>& entropies,
                        const std::optional<BySpecies>& gibbs_energies,
                        const std::optional<BySpecies>& heat_capacities, double temperature) {
+  require(enthalpies || entropies || gibbs_energies || heat_capacities,
+          "give formation_enthalpies, entropies, formation_gibbs_energies or heat_capacities");
   const ReactionSystem system({parse_balanced_reaction(equation)});
   const auto numbers = system.named(system.coefficients.row(0));
   const auto change = [&](const std::optional<BySpecies>& values, std::string_view what) -> Given {
@@ -32,9 +34,11 @@ auto reaction_enthalpy(const std::string& equation, const BySpecies& enthalpies,
     has_states &= name.ends_with("(g)") || name.ends_with("(l)") || name.ends_with("(s)") ||
                   name.ends_with("(aq)");
   }
-  const double enthalpy = change(enthalpies, "formation_enthalpies").value_or(0);
+  const Given enthalpy = change(enthalpies, "formation_enthalpies");
   return std::tuple(
-      enthalpy, has_states ? Given(enthalpy - gas_gained * gas_constant_kj * temperature) : Given(),
+      enthalpy,
+      enthalpy && has_states ? Given(*enthalpy - gas_gained * gas_constant_kj * temperature)
+                             : Given(),
       change(entropies, "entropies"), change(gibbs_energies, "formation_gibbs_energies"),
       change(heat_capacities, "heat_capacities"));
 }
@@ -45,7 +49,8 @@ const Declare reaction_enthalpy_tool(
      .discipline = "chemistry",
      .description =
          "The standard enthalpy of a reaction (products less reactants) from enthalpies of "
-         "formation that you supply, and likewise ΔS, ΔG and ΔCp; ΔU too if every species has "
+         "formation, as from thermochemical_data, and likewise ΔS, ΔG and ΔCp; ΔU too if every "
+         "species has "
          "its state. For K, or another temperature, go on to reaction_thermodynamics.",
      .inputs = {{"equation", "balanced_equation"},
                 {"formation_enthalpies", "formation_enthalpy[]", "kJ/mol",

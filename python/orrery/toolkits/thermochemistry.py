@@ -1,10 +1,13 @@
 """The tool thermochemical_data, which data/python-tools.json declares."""
 
 import contextlib
+import difflib
+import functools
 import math
 
 from chemicals import heat_capacity, identifiers
 from chemicals.elements import serialize_formula, simple_formula_parser
+from scipy.integrate import quad
 
 from orrery import ToolError
 
@@ -35,36 +38,50 @@ def _rows_for(substance: str) -> list[str]:
 
 
 def _find(substance: str, state: str) -> str:
-    named = TABLE.index[(TABLE.Chemical.str.lower() == substance.lower()) | (TABLE.index == substance)]
+    asked, titles = substance.lower(), TABLE.Chemical.str.lower()
+    is_form = titles.str.endswith(f" ({asked})")
+    named = TABLE.index[(titles == asked) | is_form | (TABLE.index == substance)]
     if len(named) == 1:
         return str(named[0])
     rows = _rows_for(substance)
     if not rows:
-        raise ToolError(f"the table has no {substance!r}; try its name, formula or CAS number")
+        near = "; ".join(difflib.get_close_matches(substance.capitalize(), TABLE.Chemical, 5, 0))
+        raise ToolError(f"the table has no {substance!r}; give a name such as these: {near}")
     names = list(TABLE.Chemical[rows])
     # A solid's name may single out one form, such as Tin (gray).
     form = names[0].partition(" (")[2].removesuffix(")") if state == "solid" else ""
-    if len(rows) > 1 or form not in substance.lower():
+    if len(rows) > 1 or form not in asked:
         raise ToolError(f"say which is meant by its name in the table: {'; '.join(names[:40])}")
     return rows[0]
 
 
-def _warm_gas(cas: str, temperature: float, entropy: float | None) -> dict[str, float]:
-    if cas not in heat_capacity.TRC_gas_data.index:
-        raise ToolError("its heat capacity is known only at 298.15 K; leave the temperature out")
+def _gas_heat_capacity(cas: str, temperature: float) -> float:
     fit = heat_capacity.TRC_gas_data.loc[cas]
     if not fit.Tmin <= temperature <= fit.Tmax:
         raise ToolError(f"its heat capacity is known from {fit.Tmin:g} to {fit.Tmax:g} K")
-    terms = [float(fit[f"a{index}"]) for index in range(8)]
-    heat, entropy_change = (
-        integral(temperature, *terms) - integral(STANDARD_TEMPERATURE, *terms)
-        for integral in (heat_capacity.TRCCp_integral, heat_capacity.TRCCp_integral_over_T)
+    return float(heat_capacity.TRCCp(temperature, *(fit[f"a{index}"] for index in range(8))))
+
+
+def _is_disputed(cas: str) -> bool:
+    """For a few gases, one of the two tables has a wrong heat capacity."""
+    return cas in heat_capacity.TRC_gas_data.index and bool(
+        abs(TABLE.Cpg[cas] / _gas_heat_capacity(cas, STANDARD_TEMPERATURE) - 1) > 0.1
     )
+
+
+def _warm_gas(cas: str, temperature: float, entropy: float | None) -> dict[str, float]:
+    if cas not in heat_capacity.TRC_gas_data.index or _is_disputed(cas):
+        raise ToolError("it has no sound data away from 298.15 K; leave the temperature out")
+    capacity = functools.partial(_gas_heat_capacity, cas)
+    span = STANDARD_TEMPERATURE, temperature
     outputs = {
-        "heat_capacity_at_temperature": heat_capacity.TRCCp(temperature, *terms),
-        "enthalpy_above_298": heat / 1000,
+        "heat_capacity_at_temperature": capacity(temperature),
+        "enthalpy_above_298": quad(capacity, *span)[0] / 1000,
     }
-    return outputs | ({"entropy_at_temperature": entropy + entropy_change} if entropy else {})
+    if entropy is not None:
+        gained = quad(lambda kelvin: capacity(kelvin) / kelvin, *span)[0]
+        outputs["entropy_at_temperature"] = entropy + gained
+    return outputs
 
 
 def thermochemical_data(
@@ -76,6 +93,8 @@ def thermochemical_data(
     row = TABLE.loc[cas]
     cells = {name: row[column + state[0]] * factor for name, (column, factor) in COLUMNS.items()}
     outputs = {name: float(cell) for name, cell in cells.items() if not math.isnan(cell)}
+    if state == "gas" and _is_disputed(cas):
+        del outputs["heat_capacity"]
     if not outputs:
         raise ToolError(f"the table has nothing on {row.Chemical} as a {state}")
     entry = identifiers.get_pubchem_db().search_CAS(cas)

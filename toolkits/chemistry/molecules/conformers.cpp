@@ -1,4 +1,5 @@
 #include <ForceField/ForceField.h>
+#include <GraphMol/Depictor/RDDepictor.h>
 #include <GraphMol/DistGeomHelpers/Embedder.h>
 #include <GraphMol/ForceFieldHelpers/MMFF/AtomTyper.h>
 #include <GraphMol/ForceFieldHelpers/MMFF/Builder.h>
@@ -80,21 +81,35 @@ std::pair<double, double> minimise(RDKit::ROMol& mol, int conformer, Field kind)
   return {before, field->calcEnergy()};
 }
 
-Geometry embed_conformer(const Molecule& molecule, int seed) {
-  const auto mol = with_hydrogens(molecule.smiles);
-  return geometry_of(*mol, molecule.smiles, embed(*mol, 1, seed)[0]);
+int lay_flat(RDKit::ROMol& mol) {
+  for (const auto* atom : mol.atoms()) {
+    require(atom->getDegree() <= 3, "it cannot be planar: atom {} has {} neighbours",
+            atom->getIdx(), atom->getDegree());
+  }
+  return static_cast<int>(RDDepict::compute2DCoords(mol));
 }
 
-const Declare embed_tool(embed_conformer,
-                         {.name = "embed_conformer",
-                          .discipline = "chemistry",
-                          .description = "Rough 3D coordinates for a molecule of up to 150 atoms, "
-                                         "with its hydrogens added last, by distance "
-                                         "geometry (ETKDGv3). Unspecified stereocentres are chosen "
-                                         "at random. Optimise it before use.",
-                          .inputs = {molecule_input, seed_input},
-                          .outputs = {{"conformer", "conformer"}},
-                          .example = R"({"molecule": "$parse_smiles.molecule"})"});
+Geometry embed_conformer(const Molecule& molecule, int seed, bool planar) {
+  const auto mol = with_hydrogens(molecule.smiles);
+  return geometry_of(*mol, molecule.smiles, planar ? lay_flat(*mol) : embed(*mol, 1, seed)[0]);
+}
+
+const Declare embed_tool(
+    embed_conformer,
+    {.name = "embed_conformer",
+     .discipline = "chemistry",
+     .description = "Rough 3D coordinates for a molecule of up to 150 atoms, "
+                    "with its hydrogens added last, by distance "
+                    "geometry (ETKDGv3). Unspecified stereocentres are chosen "
+                    "at random. Optimise it before use.",
+     .inputs = {molecule_input,
+                seed_input,
+                {"planar", "flag", "",
+                 "Lays every atom in one plane, which optimising keeps even if it is a saddle "
+                 "point: for an idealised point group, or a barrier to inversion.",
+                 R"({"default": false})"}},
+     .outputs = {{"conformer", "conformer"}},
+     .example = R"({"molecule": "$parse_smiles.molecule"})"});
 
 std::tuple<Geometry, double, double> optimize_conformer(const Geometry& geometry, Field field) {
   const Points positions = positions_of(geometry, max_atoms);
