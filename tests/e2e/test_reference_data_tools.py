@@ -83,6 +83,9 @@ def test_fluids_match_the_steam_tables(tools):
     assert [gas["a"], gas["b"]] == approx([0.3658, 4.29e-5], rel=2e-3)
     for state in [{"temperature": 700, "quality": 1}, {"temperature": 250, "pressure": 1e5}]:
         assert "no single fluid state" in tools.error("fluid_properties", fluid="water", **state)
+    air = tools.value("fluid_properties", fluid="air", pressure="1 atm", quality=0)
+    assert air["temperature"] == approx(78.9, abs=0.1)
+    assert "solids" in tools.error("fluid_properties", fluid="CO2", temperature=220, pressure=1e8)
     assert "no known fluid" in tools.error("fluid_properties", fluid="Water&Ethanol")
 
 

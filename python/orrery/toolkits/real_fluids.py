@@ -36,6 +36,12 @@ def _constants(state: Any) -> dict[str, float]:
     }
 
 
+def _is_frozen(state: Any) -> bool:
+    with contextlib.suppress(ValueError):  # no melting line is known at this pressure
+        return bool(state.T() < state.melting_line(CoolProp.iT, CoolProp.iP, state.p()))
+    return False
+
+
 def _move(state: Any, given: dict[int, float]) -> None:
     """CoolProp extrapolates past the limits of an equation of state, so they are checked here."""
     limits = f"{state.Tmin():.5g} to {state.Tmax():.5g} K and up to {state.pmax():.3g} Pa"
@@ -45,7 +51,7 @@ def _move(state: Any, given: dict[int, float]) -> None:
         known = state.Tmin() <= state.T() <= state.Tmax() and 0 < state.p() <= state.pmax()
     except ValueError:
         known = False
-    if not known or not math.isfinite(state.hmass()):
+    if not known or _is_frozen(state) or not math.isfinite(state.hmass()):
         raise ToolError(
             f"no single fluid state has these values. The equation covers {limits}, without "
             f"solids; a saturated state needs a quality, and ends at {state.T_critical():.5g} K"
@@ -66,9 +72,12 @@ def _properties(state: Any) -> dict[str, float]:
             with contextlib.suppress(ValueError):  # not every fluid has a transport model
                 outputs[name] = getattr(state, method)()
     if saturated:
+        outputs["quality"] = state.Q()
+    # A blend, such as air, boils over a range of temperatures.
+    if saturated and state.fluid_param_string("pure") == "true":
         vapour = state.saturated_vapor_keyed_output(CoolProp.iHmass)
         liquid = state.saturated_liquid_keyed_output(CoolProp.iHmass)
-        outputs |= {"quality": state.Q(), "latent_heat": (vapour - liquid) / 1000}
+        outputs["latent_heat"] = (vapour - liquid) / 1000
     return {name: value for name, value in outputs.items() if math.isfinite(value)}
 
 
