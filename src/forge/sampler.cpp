@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
+#include <ranges>
 
 #include "forge/numbers.hpp"
 
@@ -9,6 +11,7 @@ namespace orrery::forge {
 namespace {
 
 using Source = Repertoire::Source;
+using Place = std::array<std::size_t, 2>;  // a part, and one of its slots
 
 constexpr double epsilon = 0.1;
 constexpr double stays_on_topic = 0.75;
@@ -21,6 +24,7 @@ constexpr int most_draws = 200;
 constexpr double least_elasticity = 0.1;
 constexpr double most_elasticity = 15;
 constexpr double tolerance = 0.05;
+constexpr double nudge = 0.002;
 
 Json as_json(double number) {
   const bool whole = number == std::round(number) && std::abs(number) < 1e9;
@@ -69,7 +73,7 @@ class Sampler {
   }
 
   void grow(Program& program) {
-    std::vector<std::array<std::size_t, 2>> open;
+    std::vector<Place> open;
     for (std::size_t seen = 0; program.parts.size() < most_parts_;) {
       for (; seen < program.parts.size(); ++seen) {
         const Part& part = program.parts[seen];
@@ -83,12 +87,11 @@ class Sampler {
       std::swap(open[dice_.below(open.size())], open.back());
       const auto [part, slot] = open.back();
       open.pop_back();
-      if (program.parts[part].values[slot].is_number() && !weighs_well(program, part, slot))
-        continue;
+      if (!weighs_well(program, part, slot)) continue;
       for (int attempt = 0; attempt < 3; ++attempt) {
         Program grown = program;
         if (!attach(grown, part, slot)) break;
-        if (!run_from(grown, part, tools_, true)) continue;
+        if (!run_from(grown, part, tools_, true) || !weighs_well(grown, part, slot)) continue;
         program = std::move(grown);
         break;
       }
@@ -98,6 +101,7 @@ class Sampler {
   bool is_sound(const Program& program) {
     const auto own = [&](const Part& part) { return is_at_home(program, *part.scene); };
     if (2 * std::ranges::count_if(program.parts, own) <= std::ssize(program.parts)) return false;
+    elasticities_.clear();
     for (std::size_t part = 0; part < program.parts.size(); ++part) {
       const Part& current = program.parts[part];
       for (std::size_t slot = 0; slot < current.links.size(); ++slot) {
@@ -108,7 +112,11 @@ class Sampler {
       }
       const bool is_source =
           part > 0 && std::ranges::none_of(current.links, &std::optional<Link>::has_value);
-      if (is_source && !values_matter(program, part)) return false;
+      if (!is_source) continue;
+      // A lone number has been weighed already.
+      const auto fed = takers(program, part);
+      if ((fed.size() > 1 || !is_continuous(program, fed[0])) && !values_matter(program, part))
+        return false;
     }
     return true;
   }
@@ -157,6 +165,9 @@ class Sampler {
                   const Scene& scene) const {
     if (reusable(program, scene, part, slot)) return true;
     if (program.parts.size() + repertoire_[scene].least_parts > most_parts_) return false;
+    const auto is_foreign = [&](const Part& other) { return !is_at_home(program, *other.scene); };
+    const std::size_t foreign = std::ranges::count_if(program.parts, is_foreign);
+    if (!is_at_home(program, scene) && slot.range && 2 * (foreign + 1) >= most_parts_) return false;
     const auto has_figure = [](const Part& other) { return other.scene->figure.tool != nullptr; };
     if (scene.figure.tool && std::ranges::any_of(program.parts, has_figure)) return false;
     const auto copies = std::ranges::count(program.parts, &scene, &Part::scene);
@@ -214,17 +225,62 @@ class Sampler {
     return false;
   }
 
+  static std::vector<Place> takers(const Program& program, std::size_t source) {
+    std::vector<Place> places;
+    for (std::size_t part = 0; part < program.parts.size(); ++part) {
+      for (const auto& [slot, link] : std::views::enumerate(program.parts[part].links)) {
+        if (link && link->part == source) places.push_back({part, static_cast<std::size_t>(slot)});
+      }
+    }
+    return places;
+  }
+
+  static bool is_continuous(const Program& program, Place place) {
+    const auto [part, slot] = place;
+    return program.parts[part].values[slot].is_number() &&
+           !program.parts[part].scene->slots[slot].whole;
+  }
+
+  // d ln answer / d ln value, or NaN. By the chain rule it costs one call, given the elasticities
+  // of the slots that the part feeds; only through objects and counts is the rest run again.
+  double elasticity(const Program& program, Place place) {
+    const auto [part, slot] = place;
+    const auto change = [](std::optional<double> after, double before) {
+      return (after.value_or(NAN) / before - 1) / nudge;
+    };
+    const Json value = program.parts[part].values[slot].to_number<double>() * (1 + nudge);
+    const auto fed = takers(program, part);
+    const auto passes_on = [&](Place taker) { return is_continuous(program, taker); };
+    if (part == 0 || !std::ranges::all_of(fed, passes_on)) {
+      return elasticities_[place] = change(answer_with(program, part, slot, value, tools_),
+                                           program.number(program.goal()).value());
+    }
+    Program nudged = program;
+    nudged.parts[part].values[slot] = value;
+    double sum = run_part(nudged, part, tools_, false) ? 0 : NAN;
+    for (const Place& taker : fed) {
+      const Part& next = program.parts[taker[0]];
+      const auto after =
+          nudged.value_for(next.scene->slots[taker[1]], next.links[taker[1]].value());
+      const auto known = elasticities_.find(taker);
+      sum += change(after ? number_at(*after, "") : std::nullopt,
+                    next.values[taker[1]].to_number<double>()) *
+             (known == elasticities_.end() ? elasticity(program, taker) : known->second);
+    }
+    return elasticities_[place] = sum;
+  }
+
+  // Objects pass; can_be_skipped is their test.
   bool weighs_well(const Program& program, std::size_t part, std::size_t slot) {
-    constexpr double nudge = 0.002;
-    const double answer = program.number(program.goal()).value();
-    const auto value = program.parts[part].values[slot].to_number<double>();
-    const bool whole = program.parts[part].scene->slots[slot].whole;
+    const Json& value = program.parts[part].values[slot];
+    if (!value.is_number()) return true;
+    if (is_continuous(program, {part, slot})) {
+      const double size = std::abs(elasticity(program, {part, slot}));
+      return size >= least_elasticity && size <= most_elasticity;
+    }
     const auto other =
-        answer_with(program, part, slot, as_json(whole ? value + 1 : value * (1 + nudge)), tools_);
-    if (!other) return false;
-    if (whole) return !is_near(*other, answer, tolerance);
-    const double elasticity = std::abs(*other / answer - 1) / nudge;
-    return elasticity >= least_elasticity && elasticity <= most_elasticity;
+        answer_with(program, part, slot, as_json(value.to_number<double>() + 1), tools_);
+    return other && changes_answer(program, other);
   }
 
   static bool changes_answer(const Program& program, std::optional<double> other) {
@@ -260,6 +316,8 @@ class Sampler {
   Dice& dice_;
   Instance& tools_;
   int draws_ = 0;
+  // As last found. They drift as the program grows, so is_sound finds them afresh.
+  std::map<Place, double> elasticities_;
 };
 
 }  // namespace
