@@ -9,6 +9,7 @@ from xml.etree import ElementTree
 import pytest
 from conftest import ROOT, Shell
 from mocks import Answer, Call
+from team import by_turn, delegate, submit
 
 MECHANICS = ("--scenes", ROOT / "data/scenes/physics-mechanics.toml")
 
@@ -141,6 +142,21 @@ def test_the_default_set_has_the_benchmarks_shares_and_replays(starter):
     held_out, trained = ({t["shape"] for t in tasks if t["split"] == s} for s in ("test", "train"))
     assert held_out and not held_out & trained
     assert shell.run("forge", "verify", "set", "--json").json["verified"] == 100
+
+
+def test_the_default_set_runs_in_eval_and_search(starter, team):
+    shell, tasks, _ = starter
+    path = shell.folder / "set/tasks.jsonl"
+
+    def lead(seen):
+        [task] = [task for task in tasks if task["question"] in seen.turns[0].text]
+        return by_turn(delegate(), submit(f"{task['answer']} {task['unit']}"))(seen)
+
+    team.replies["lead"] = lead
+    report = team.eval("--split", "test", method="orchestrator", dataset=path).json
+    assert report["correct"] == sum(task["split"] == "test" for task in tasks)
+    team.shell.run("search", path, "--limit", 2, "--out", "samples.jsonl")
+    assert max(sample["return"] for sample in lines(team.shell.folder / "samples.jsonl")) == 1
 
 
 def test_every_built_in_scene_runs(shell):
