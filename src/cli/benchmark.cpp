@@ -85,6 +85,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
                         : apply_gate(dataset, bench.store, find_run(bench.store, options.gate));
   const auto count =
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
+  if (options.data.limit_samples) sample_first(dataset, count, bench.options.seed.value_or(0));
   const auto items = std::span<const Item>(dataset.items).first(count);
   if (options.dry_run) {
     if (!options.grading.judge.empty()) bench.models.resolve(options.grading.judge);

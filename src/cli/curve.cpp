@@ -17,8 +17,7 @@ struct CurveFlags {
 };
 
 // Leaves no question on both sides. Of a dataset without splits, a third is held out.
-void separate(routing::Casebook& train, routing::Casebook& test, std::vector<State>& profiled,
-              std::int64_t seed) {
+void separate(routing::Casebook& train, routing::Casebook& test, std::int64_t seed) {
   std::set<std::string> held_out;
   for (const routing::Case& question : test.cases) held_out.insert(question.id);
   const auto is_held_out = [&](const routing::Case& question) {
@@ -32,8 +31,6 @@ void separate(routing::Casebook& train, routing::Casebook& test, std::vector<Sta
   }
   std::erase_if(train.cases, is_held_out);
   std::erase_if(test.cases, std::not_fn(is_held_out));
-  std::erase_if(profiled,
-                [&](const State& state) { return !held_out.contains(state.question.id); });
   if (train.cases.empty() || test.cases.empty()) {
     throw bad_input("there are too few questions to fit on some and score others");
   }
@@ -65,10 +62,19 @@ int draw_curve(const CurveFlags& flags) {
   BenchmarkOptions training = options;
   training.data.options.split = "";
   training.data.options.usual_split = "train";
-  profile_experts(training, [&](Profiled& done, auto&, auto&) { train = std::move(done.book); });
-  std::vector<State> profiled;
+  // The two splits are two runs, under one budget.
+  BenchmarkOptions testing = options;
+  profile_experts(training, [&](Profiled& done, const Evaluation& evaluation, auto&) {
+    train = std::move(done.book);
+    Store& store = evaluation.gateway.store();
+    const Money used = paid_by_run(store, done.run) + held_by_run(store, done.run);
+    Options configured = options.common;
+    configured.read_configuration();
+    testing.common.budget = std::max(0.0, configured.budget_usd() - used.usd());
+  });
+  std::map<std::string, State> profiled;
   const auto trace = [&](Profiled& test, const Evaluation& evaluation, const Roster& roster) {
-    separate(*train, test.book, profiled, options.common.seed.value_or(0));
+    separate(*train, test.book, options.common.seed.value_or(0));
     Caller caller(evaluation.gateway, "", 0);
     Instance no_tools = open_instance({}, caller);
     routing::Curve curve =
@@ -77,7 +83,7 @@ int draw_curve(const CurveFlags& flags) {
         (absolute(Path(options.data.name)) / "").lexically_normal().parent_path().filename();
     write_curve(curve, flags);
   };
-  profile_experts(options, trace, [&](const State& state) { profiled.push_back(state); });
+  profile_experts(testing, trace, [&](const State& state) { profiled[state.question.id] = state; });
   return 0;
 }
 
@@ -89,14 +95,16 @@ void add_curve(const CommandLine& program) {
                                        [flags] { return draw_curve(*flags); });
   command.add("--out DIR", flags->out, "Where to write curve.svg, curve.md and curve.json");
   BenchmarkOptions& benchmark = flags->benchmark;
+  benchmark.data.limit_samples = true;
   benchmark.data.add_to(command);
   benchmark.common.add_expert_flags(command);
   command.group("GRADING").add("--tolerance SHARE", benchmark.grading.tolerance, 0, 1,
                                "Relative, for quantities (default 0.05)");
-  benchmark.common.add_store_flags(command);
-  command.add("--seed N", benchmark.common.seed, 0, std::numeric_limits<std::int64_t>::max(),
-              "Picks the questions to hold out of a dataset without splits (default 0)");
-  command.footer("Example:\n  orrery curve recording --recorded recording --out curve");
+  benchmark.common.add_call_flags(command, 10);
+  benchmark.common.add_concurrency_flag(command);
+  command.footer(
+      "Of a dataset without splits, --seed picks a third to hold out.\n\n"
+      "Example:\n  orrery curve recording --recorded recording --out curve");
 }
 
 }  // namespace orrery

@@ -9,7 +9,9 @@ void DatasetFlags::add_to(const CommandLine& command) {
               "A file (JSON Lines, JSON, CSV, TSV, Parquet), a folder, or a dataset's id on the "
               "Hugging Face hub");
   const auto data = command.group("DATA");
-  data.add("--limit N", limit, 1, max_questions, "Only the first N questions; raise it to go on");
+  data.add("--limit N", limit, 1, max_questions,
+           limit_samples ? "Only N questions, drawn by --seed; raise it to go on"
+                         : "Only the first N questions; raise it to go on");
   data.add("--split NAME", options.split,
            fmt::format("Such as train, test or paper-test (default: {})", options.usual_split));
   data.add("--subset NAME", options.subset, "One subfolder of a folder or hub dataset");

@@ -16,6 +16,7 @@ struct DatasetFlags {
   DatasetOptions options;
   bool no_figures = false;
   std::optional<std::int64_t> limit;
+  bool limit_samples = false;  // rather than takes the first; set it before add_to
 
   void add_to(const CommandLine& command);
   Dataset load(const std::stop_token& stop) const;

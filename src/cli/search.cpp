@@ -21,6 +21,7 @@ void fill_defaults(SearchCommand& flags) {
   flags.benchmark.data.options.usual_split = "train";
   Options configured = flags.benchmark.common;
   configured.read_configuration();
+  flags.search.given.budget = Money::from_usd(configured.budget_usd());
   auto& method = flags.benchmark.method.kind;
   if (method == Method::Kind::Orchestrator && configured.orchestrator.empty() &&
       !configured.recorded.empty()) {
@@ -46,13 +47,21 @@ void search_and_report(const SearchCommand& flags, const Evaluation& evaluation,
     }
     return result;
   };
-  work_and_report(
-      gateway, flags.benchmark.common.json,
-      [&] { search(evaluation, items, player, flags.search.options()); },
-      [&](const EpisodeRow& row) { return row.position < std::ssize(items); }, report);
-  if (flags.out.empty()) return;
-  export_search(gateway.store(), gateway.run(), ExportFormat::JsonLines, flags.out, items.size());
-  notice("wrote " + flags.out);
+  const auto write_samples = [&] {
+    if (flags.out.empty()) return;
+    export_search(gateway.store(), gateway.run(), ExportFormat::JsonLines, flags.out, items.size());
+    notice("wrote the samples of the finished trees to " + flags.out);
+  };
+  try {
+    work_and_report(
+        gateway, flags.benchmark.common.json,
+        [&] { search(evaluation, items, player, flags.search.options()); },
+        [&](const EpisodeRow& row) { return row.position < std::ssize(items); }, report);
+  } catch (const Error& error) {
+    if (error.kind() == Error::Kind::Stopped) write_samples();
+    throw;
+  }
+  write_samples();
 }
 
 int run_search(SearchCommand& flags) {
@@ -70,6 +79,7 @@ void add_search(const CommandLine& program) {
   const auto command = program.command("search", "Grow trees of episodes, for samples to train on",
                                        [flags] { return run_search(*flags); });
   BenchmarkOptions& benchmark = flags->benchmark;
+  benchmark.data.limit_samples = true;
   benchmark.data.add_to(command);
   command.add("--out FILE", flags->out, "Write the samples here, as JSON lines");
   flags->search.add_to(command);

@@ -1,4 +1,5 @@
 #include <memory>
+#include <set>
 
 #include "cli/commands.hpp"
 #include "cli/profiling.hpp"
@@ -93,11 +94,17 @@ void fit_to_search(const RouterFlags& flags) {
   const auto stop = bench.interrupts.stops().drain;
   Dataset dataset = options.data.load(stop);
   drop_unreadable_golds(dataset);
+  const Run run = find_run(bench.store, flags.search);
+  std::set<std::string> grown;
+  for (const auto& row : list_episodes(bench.store, run.id)) {
+    if (!is_open(row.outcome)) grown.insert(row.question_id);
+  }
+  std::erase_if(dataset.items, [&](const Item& item) { return !grown.contains(item.question.id); });
   const auto count =
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
+  sample_first(dataset, count, bench.options.seed.value_or(0));
   const Roster roster = bench.open_roster({.kind = Method::Kind::Vote});
   routing::check_training_size(roster, count);
-  const Run run = find_run(bench.store, flags.search);
   Profiled searched{{roster, options.grading.rules().tolerance}, run.id};
   add_search_cases(searched.book, bench.store, run, std::span(dataset.items).first(count));
   fit_and_report(flags, searched, stop);
@@ -131,6 +138,7 @@ void add_train_router(const CommandLine& train) {
   command.add("--search RUN", flags->search,
               "Fit on the replies that this search bought; buy none");
   flags->benchmark.data.options.usual_split = "train";
+  flags->benchmark.data.limit_samples = true;
   flags->benchmark.add_to(command);
   command.footer(
       "Examples:\n"

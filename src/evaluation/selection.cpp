@@ -1,6 +1,8 @@
 #include "evaluation/selection.hpp"
 
 #include <algorithm>
+#include <map>
+#include <ranges>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -53,6 +55,16 @@ Json apply_gate(Dataset& dataset, Store& store, const Run& profile) {
   });
   if (dataset.items.empty()) throw bad_input("--gate leaves no question");
   return JsonObject{{"profile", profile.id}, {"covered", gated}, {"dropped", dropped}};
+}
+
+void sample_first(Dataset& dataset, std::int64_t count, std::int64_t seed) {
+  if (count >= std::ssize(dataset.items)) return;
+  std::map<std::string, Item> by_lot;
+  for (Item& item : dataset.items) {
+    auto lot = sha256(fmt::format("sample {} {}", seed, item.question.id));
+    by_lot.emplace(std::move(lot), std::move(item));
+  }
+  std::ranges::move(by_lot | std::views::values, dataset.items.begin());
 }
 
 Json describe(const Dataset& dataset) {

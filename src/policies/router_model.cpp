@@ -62,18 +62,6 @@ std::optional<std::size_t> best_gate(const Stage& stage, const Move& move,
   return best;
 }
 
-// The expert itself, and then those that may take its place.
-std::vector<std::size_t> with_stand_ins(const Router& router, std::size_t wanted) {
-  auto experts = reserves(router);
-  std::erase_if(experts, [&](std::size_t expert) {
-    return expert == wanted || router.experts[expert].cost_usd > router.experts[wanted].cost_usd;
-  });
-  std::ranges::stable_sort(experts, std::greater(),
-                           [&](std::size_t expert) { return router.experts[expert].accuracy; });
-  experts.insert(experts.begin(), wanted);
-  return experts;
-}
-
 }  // namespace
 
 Weights reply_features(const Router& router, const Evidence& evidence, std::size_t expert) {
@@ -154,6 +142,17 @@ std::vector<std::size_t> reserves(const Router& router) {
   std::ranges::stable_sort(experts, {}, [&](std::size_t expert) {
     return std::pair(cost(expert), -router.experts[expert].accuracy);
   });
+  return experts;
+}
+
+std::vector<std::size_t> with_stand_ins(const Router& router, std::size_t wanted) {
+  auto experts = reserves(router);
+  std::erase_if(experts, [&](std::size_t expert) {
+    return expert == wanted || router.experts[expert].cost_usd > router.experts[wanted].cost_usd;
+  });
+  std::ranges::stable_sort(experts, std::greater(),
+                           [&](std::size_t expert) { return router.experts[expert].accuracy; });
+  experts.insert(experts.begin(), wanted);
   return experts;
 }
 

@@ -20,7 +20,7 @@ struct RoutedExpert {
   std::string model;  // what its provider calls it; empty for a recording
   double input_price = 0;
   double output_price = 0;
-  double accuracy = 0;
+  double accuracy = 0;  // of the replies that it gave
   double cost_usd = 0;  // of a mean call
   Cues usual_cues{};
   Weights reliability;  // on reply_features
@@ -116,6 +116,9 @@ inline double dot(std::span<const double> features, std::span<const double> weig
 // Whom to try when the plan ends without an answer: cheapest first, and under a cap of zero only
 // those that are free.
 std::vector<std::size_t> reserves(const Router& router);
+
+// The expert itself, and then those that may take its place.
+std::vector<std::size_t> with_stand_ins(const Router& router, std::size_t wanted);
 
 struct Move {
   std::optional<std::size_t> ask;     // if unset, the episode ends

@@ -7,6 +7,7 @@
 #include "base/parallel.hpp"
 #include "evaluation/progress.hpp"
 #include "search/episode_problem.hpp"
+#include "search/funding.hpp"
 #include "search/signal.hpp"
 
 namespace orrery {
@@ -91,11 +92,28 @@ void search(const Evaluation& evaluation, std::span<const Item> items, const Pla
   Gateway& gateway = evaluation.gateway;
   auto rows = plan(gateway, items);
   std::erase_if(rows, [](const EpisodeRow& row) { return !is_open(row.outcome); });
+  // What has been paid for in part comes first, and what failed before comes last. The rest are
+  // scattered, so that a budget which ends early leaves a fair sample of a sorted file.
+  std::ranges::sort(rows, {}, [](const EpisodeRow& row) {
+    return std::tuple(row.outcome == Outcome::Failed, row.cost == Money{},
+                      std::uint64_t(row.position) * 0x9E3779B97F4A7C15);
+  });
   Progress progress(gateway, items.size(), items.size() - rows.size(), std::nullopt);
   Forest forest{evaluation, player, options};
+  Funding funding(gateway, options.budget, player.roster, options.strategy);
   parallel_for(rows.size(), evaluation.threads, [&](std::size_t index) {
-    gateway.throw_if_halted();
-    progress.add(forest.grow_tree(items[rows[index].position], rows[index]));
+    if (!funding.begin(index)) return;
+    try {
+      gateway.throw_if_halted();
+      const EpisodeRow& row = rows[index];
+      const Outcome outcome = forest.grow_tree(items[row.position], row);
+      progress.add(outcome);
+      const EpisodeId id{gateway.run().id, row.question_id};
+      funding.end(is_open(outcome) ? Money{} : paid_by_episode(gateway.store(), id));
+    } catch (...) {
+      funding.close();
+      throw;
+    }
   });
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <span>
 #include <string>
 
@@ -14,6 +15,8 @@ struct SearchOptions {
   double cost_weight = 0;
   // A hub id or a folder. It is opened only once the paper strategy has two texts to compare.
   std::string embedder = "sentence-transformers/all-MiniLM-L6-v2";
+  // The gateway's, for a search that it may cut short: see Funding. It is no setting of the run.
+  Money budget = Money::from_usd(HUGE_VAL);
 
   // Its part of a run's settings, which belongs under "search".
   JsonObject settings() const;

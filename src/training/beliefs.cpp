@@ -63,7 +63,7 @@ RoutedExpert measure_expert(const Casebook& book, std::size_t index) {
     throw bad_input("{} has no reply to any of these questions; choose the others with --expert",
                     book.names[index]);
   }
-  expert.accuracy /= double(book.cases.size());
+  expert.accuracy /= replies;
   expert.cost_usd /= replies;
   return expert;
 }

@@ -99,9 +99,9 @@ void add_search_cases(Casebook& book, Store& store, const Run& run, std::span<co
   }
   for (std::size_t expert = 0; expert < book.names.size(); ++expert) {
     if (std::ranges::any_of(book.cases,
-                            [&](const Case& one) { return holds(one.evidence.asked, expert); }))
+                            [&](const Case& one) { return holds(one.replied(), expert); }))
       continue;
-    throw bad_input("search {} never asked {}; choose the others with --expert", run.id,
+    throw bad_input("search {} has no reply of {}; choose the others with --expert", run.id,
                     book.names[expert]);
   }
   impute_replies(book);

@@ -17,6 +17,9 @@ struct Case {
   Evidence evidence;
   ExpertSet right = 0;
   std::vector<double> costs_usd;  // by expert
+  ExpertSet imputed = 0;
+
+  ExpertSet replied() const { return evidence.asked & ~evidence.failed; }
 };
 
 struct Casebook {

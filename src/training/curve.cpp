@@ -51,13 +51,10 @@ std::vector<double> caps_between(double least, double most) {
 
 class Tracer {
  public:
-  Tracer(const Casebook& train, const Casebook& test, std::span<const State> profiled,
+  Tracer(const Casebook& train, const Casebook& test, const std::map<std::string, State>& profiled,
          const Context& context)
       : test_(test), profiled_(profiled), context_(context), fitter_(train, context.caller.stop()) {
-    ranked_ = members(only_expert(test.names.size()) - 1);
-    std::ranges::stable_sort(ranked_, std::greater(), [&](std::size_t expert) {
-      return std::pair(fitter_.experts()[expert].accuracy, -cost(expert));
-    });
+    ranked_ = fitter_.ranked_experts();
     curve_ = {.training_questions = train.cases.size(),
               .test_questions = test.cases.size(),
               .best_expert = test.experts[ranked_[0]].name};
@@ -113,9 +110,9 @@ class Tracer {
     const Context context{roster, context_.prompts, context_.caller, context_.tools};
     const Policy policy = (kind == Kind::Cascade ? cascade_policy : vote_policy)(test_.tolerance);
     std::vector<Attempt> attempts;
-    attempts.reserve(profiled_.size());
-    for (std::size_t i = 0; i < profiled_.size(); ++i) {
-      attempts.push_back(replay_baseline(policy, profiled_[i], test_.cases[i], test_, context));
+    attempts.reserve(test_.cases.size());
+    for (const Case& one : test_.cases) {
+      attempts.push_back(replay_baseline(policy, profiled_.at(one.id), one, test_, context));
     }
     add(std::move(point), attempts);
   }
@@ -153,7 +150,7 @@ class Tracer {
   }
 
   const Casebook& test_;
-  std::span<const State> profiled_;
+  const std::map<std::string, State>& profiled_;
   const Context& context_;
   RouterFitter fitter_;
   Pool ranked_;  // the most accurate first
@@ -162,9 +159,18 @@ class Tracer {
 
 }  // namespace
 
-Curve trace_curve(const Casebook& train, const Casebook& test, std::span<const State> profiled,
-                  const Context& context) {
-  return Tracer(train, test, profiled, context).trace();
+Curve trace_curve(const Casebook& train, const Casebook& test,
+                  const std::map<std::string, State>& profiled, const Context& context) {
+  const Casebook whole = test.subset([&](auto i) { return test.cases[i].evidence.failed == 0; });
+  if (whole.cases.empty()) {
+    throw bad_input(
+        "every held-out question lacks a reply, the first that of {}; choose other experts with "
+        "--expert",
+        test.names[members(test.cases.front().evidence.failed).front()]);
+  }
+  Curve curve = Tracer(train, whole, profiled, context).trace();
+  curve.left_out = test.cases.size() - whole.cases.size();
+  return curve;
 }
 
 Report report_curve(const Curve& curve) {
@@ -200,8 +206,13 @@ Report report_curve(const Curve& curve) {
                                          curve.training_questions, curve.test_questions)},
                {"Gain", fmt::format("in points, paired, over {}, the best expert in fitting",
                                     curve.best_expert)}}};
+  if (curve.left_out > 0) {
+    summary.rows.push_back(
+        {"Left out", fmt::format("{} more, which lack some expert's reply", curve.left_out)});
+  }
   Report report{.json = {{"training_questions", curve.training_questions},
                          {"questions", curve.test_questions},
+                         {"left_out", curve.left_out},
                          {"best_expert", curve.best_expert},
                          {"points", std::move(points)}},
                 .tables = {std::move(summary), std::move(table)}};

@@ -24,14 +24,16 @@ struct Curve {
   std::string dataset;
   std::size_t training_questions = 0;
   std::size_t test_questions = 0;
-  std::string best_expert;  // on the training questions
+  std::size_t left_out = 0;  // further test questions, which lack a reply
+  std::string best_expert;   // on the training questions
   std::vector<CurvePoint> points;
 };
 
 // Every choice is made on `train`, and every score is on `test`. `profiled` has the episode behind
-// each test case, and `context` the roster; no model is called.
-Curve trace_curve(const Casebook& train, const Casebook& test, std::span<const State> profiled,
-                  const Context& context);
+// each test case by its id, and `context` the roster; no model is called. A missing reply is no
+// wrong answer, so a test case that lacks one is left out, for every method alike.
+Curve trace_curve(const Casebook& train, const Casebook& test,
+                  const std::map<std::string, State>& profiled, const Context& context);
 
 Report report_curve(const Curve& curve);
 

@@ -7,6 +7,7 @@
 
 #include "base/error.hpp"
 #include "base/parallel.hpp"
+#include "evaluation/statistics.hpp"
 #include "policies/router_file.hpp"
 
 namespace orrery::routing {
@@ -19,6 +20,8 @@ constexpr int deepest = 5;
 constexpr std::size_t most_stages = 20;
 // What a plan gains over one expert just by being chosen on the questions that it is scored on.
 constexpr double lucky_answers = 5;
+// In accuracy: what twice the cost must gain, or it is a near tie and goes to the cheaper.
+constexpr double worth_of_doubling = 0.002;
 // Costs are summed in single precision.
 constexpr double rounding = 1 + 1e-6;
 
@@ -30,13 +33,25 @@ struct RateRange {
   double at(double share) const { return low * std::pow(high / low, share); }
 };
 
-RateRange rate_range(const Router& router) {
+// The least and the most that a paid expert's call costs, or any amount if all are free.
+std::ranges::min_max_result<double> paid_costs(const Router& router) {
   std::vector<double> costs;
   for (const auto& expert : router.experts) {
     if (expert.cost_usd > 0) costs.push_back(expert.cost_usd);
   }
-  if (costs.empty()) return {};
-  return {0.001 / std::ranges::max(costs), 10 / std::ranges::min(costs)};
+  if (costs.empty()) return {1, 1};
+  return std::ranges::minmax(costs);
+}
+
+RateRange rate_range(const Router& router) {
+  const auto [least, most] = paid_costs(router);
+  return {0.001 / most, 10 / least};
+}
+
+// The accuracy that a cost has to make up for. The cheapest call is added, so that it is finite at
+// 0.
+double burden(const Router& router, double cost_usd) {
+  return worth_of_doubling * std::log2(cost_usd + paid_costs(router).min);
 }
 
 // Every order of up to `depth` experts of `pool`.
@@ -137,9 +152,19 @@ void check_training_size(const Roster& roster, std::size_t questions) {
 RouterFitter::RouterFitter(const Casebook& book, std::stop_token stop)
     : beliefs_(book), stop_(std::move(stop)) {}
 
-std::size_t RouterFitter::best_expert() const {
-  const auto merit = [](auto& expert) { return std::pair(expert.accuracy, -expert.cost_usd); };
-  return std::ranges::max_element(experts(), {}, merit) - experts().begin();
+std::vector<std::size_t> RouterFitter::ranked_experts() const {
+  std::vector<double> merits;
+  for (const RoutedExpert& expert : experts()) {
+    const auto replies = std::ranges::count_if(beliefs_.book().cases, [&](const Case& one) {
+      return holds(one.replied(), merits.size());
+    });
+    // By the interval's low end, so that a few lucky replies do not lead.
+    merits.push_back(wilson_interval(expert.accuracy, replies).low -
+                     burden(beliefs_.router(), expert.cost_usd));
+  }
+  auto ranked = members(only_expert(merits.size()) - 1);
+  std::ranges::stable_sort(ranked, std::greater(), [&](auto expert) { return merits[expert]; });
+  return ranked;
 }
 
 double RouterFitter::cap_for(std::size_t expert) {
@@ -170,7 +195,7 @@ std::optional<Plan> RouterFitter::best_plan(Space& within, double max_cost_usd) 
     const bool is_one_expert = plan.stages.size() == 2;
     const double optimism =
         is_one_expert ? 0 : lucky_answers / double(beliefs_.book().cases.size());
-    return plan.accuracy - optimism - rates.low * plan.cost_usd;
+    return plan.accuracy - optimism - burden(beliefs_.router(), plan.cost_usd);
   };
   std::optional<Plan> best;
   const auto consider = [&](const Graph& graph, double rate) {

@@ -17,7 +17,9 @@ class RouterFitter {
 
   // With their accuracy and cost on the book.
   const std::vector<RoutedExpert>& experts() const { return beliefs_.router().experts; }
-  std::size_t best_expert() const;
+  // The most accurate first. A near tie goes to the cheaper, as it does between plans.
+  std::vector<std::size_t> ranked_experts() const;
+  std::size_t best_expert() const { return ranked_experts().front(); }
   // The lowest cap that lets it always ask `expert`, and no other.
   double cap_for(std::size_t expert);
 

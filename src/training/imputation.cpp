@@ -22,7 +22,7 @@ struct Rasch {
 
   LevelChances posterior(const Case& question) const {
     LevelChances chances{};
-    const auto asked = members(question.evidence.asked);
+    const auto asked = members(question.replied());
     for (std::size_t k = 0; k < levels.size(); ++k) {
       chances[k] = std::exp(-levels[k] * levels[k] / 2);
       for (const auto expert : asked) {
@@ -47,7 +47,7 @@ Rasch fit_rasch(const Casebook& book) {
     std::vector<double> curvature(experts + 1, 1);
     for (const Case& question : book.cases) {
       const LevelChances shares = model.posterior(question);
-      for (const auto expert : members(question.evidence.asked)) {
+      for (const auto expert : members(question.replied())) {
         for (std::size_t k = 0; k < levels.size(); ++k) {
           const double chance = model.chance(expert, levels[k]);
           const double error = shares[k] * (holds(question.right, expert) - chance);
@@ -84,8 +84,8 @@ double share_of_shared_errors(const Casebook& book) {
 void borrow(Case& question, const Case& donor, std::size_t expert, ExpertSet same) {
   const ExpertSet self = only_expert(expert);
   Evidence& evidence = question.evidence;
+  question.imputed |= self;
   evidence.asked |= self;
-  evidence.failed |= donor.evidence.failed & self;
   question.right |= donor.right & self;
   question.costs_usd[expert] = donor.costs_usd[expert];
   if (!holds(donor.evidence.answered, expert)) return;
@@ -106,7 +106,7 @@ void impute_replies(Casebook& book) {
   const std::vector<Case> bought = book.cases;
   std::vector<std::array<std::vector<const Case*>, 2>> donors(book.experts.size());  // wrong, right
   for (const Case& question : bought) {
-    for (const auto expert : members(question.evidence.asked)) {
+    for (const auto expert : members(question.replied())) {
       donors[expert][holds(question.right, expert)].push_back(&question);
     }
   }

@@ -31,6 +31,19 @@ double Planner::cost_of(std::size_t index, std::size_t expert) const {
                                                  : question.costs_usd[expert];
 }
 
+// Those of a plan, and the stand-ins for any that failed.
+ExpertSet Planner::heard(std::size_t index, ExpertSet planned) const {
+  const ExpertSet failed = cases_[index].evidence.failed;
+  for (const auto absent : members(planned & failed)) {
+    for (const auto expert : with_stand_ins(base_, absent)) {
+      if (holds(planned | failed, expert)) continue;
+      planned |= only_expert(expert);
+      break;
+    }
+  }
+  return planned;
+}
+
 Planner::Value Planner::value_of_reserves(std::size_t index, ExpertSet asked) const {
   const Evidence& evidence = cases_[index].evidence;
   Value value;
@@ -38,7 +51,7 @@ Planner::Value Planner::value_of_reserves(std::size_t index, ExpertSet asked) co
     if (std::popcount(asked & ~evidence.failed) >= base_.max_calls) break;
     if (holds(asked, expert)) continue;
     asked |= only_expert(expert);
-    value.cost_usd += float(cost_of(index, expert));
+    value.cost_usd += float(cases_[index].costs_usd[expert]);
     if (!holds(evidence.answered, expert)) continue;
     value.accuracy = float(beliefs_.hindsight(index, expert));
     break;
@@ -55,12 +68,14 @@ Planner::Node& Planner::node(ExpertSet asked) {
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Evidence& evidence = cases_[i].evidence;
     Spot& spot = made.spots[i];
-    const auto candidates = weigh_candidates(evidence, beliefs_.assessment(i), asked, made.belief);
+    const ExpertSet set = heard(i, asked);
+    const auto candidates = weigh_candidates(evidence, beliefs_.assessment(i), set,
+                                             set == asked ? made.belief : base_.belief);
     spot.standing = standing_of(candidates, beliefs_.assessment(i));
     if (!candidates.empty()) {
       spot.submitting.accuracy = float(beliefs_.hindsight(i, candidates.front().speaker));
     } else if (asked != 0) {
-      spot.submitting = value_of_reserves(i, asked);
+      spot.submitting = value_of_reserves(i, set);
     } else {
       // It never submits here. A baseline takes the question's hardness out of the first gates.
       for (const auto expert : members(evidence.answered)) {
@@ -169,19 +184,24 @@ void Planner::measure(Plan& plan) {
   constexpr double new_questions = 1000;
   const auto count = double(cases_.size());
   double squares = 0;
+  // Only a question whose whole path was really bought shows what the plan costs.
+  double witnessed = 0;
   for (std::size_t i = 0; i < cases_.size(); ++i) {
     const Spot* spot = &node(0).spots[i];
     const double cost = spot->best.cost_usd;
     plan.accuracy += spot->best.accuracy / count;
     plan.cost_usd += cost / count;
     squares += cost * cost / count;
-    for (ExpertSet asked = 0; spot->next >= 0; spot = &node(asked).spots[i]) {
+    ExpertSet asked = 0;
+    for (; spot->next >= 0; spot = &node(asked).spots[i]) {
       ++plan.traffic[{asked, spot->next}];
       asked |= only_expert(spot->next);
     }
+    witnessed += (asked & cases_[i].imputed) == 0;
   }
   const double variance = std::max(0.0, squares - plan.cost_usd * plan.cost_usd);
-  plan.cost_bound_usd = plan.cost_usd + z * std::sqrt(variance * (1 / count + 1 / new_questions));
+  plan.cost_bound_usd =
+      plan.cost_usd + z * std::sqrt(variance * (1 / std::max(1.0, witnessed) + 1 / new_questions));
 }
 
 }  // namespace orrery::routing

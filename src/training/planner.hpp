@@ -61,6 +61,7 @@ class Planner {
   };
 
   Node& node(ExpertSet asked);
+  ExpertSet heard(std::size_t index, ExpertSet planned) const;
   Value value_of_reserves(std::size_t index, ExpertSet asked) const;
   double cost_of(std::size_t index, std::size_t expert) const;
   const Weights& inverse_gram(ExpertSet asked, std::size_t expert);

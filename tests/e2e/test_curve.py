@@ -5,6 +5,7 @@ from xml.etree import ElementTree
 
 import pytest
 from simulated_pool import TWO_AND_A_SAGE, Pool, mean_cost, skilled
+from team import CALL_USD
 
 
 def test_each_point_is_what_eval_measures(shell):
@@ -42,6 +43,34 @@ def test_names_stay_text_and_free_experts_have_a_place(shell, price):
     assert name in words and "free" in words
     assert "nan" not in picture and "inf" not in picture
     assert '\\<b x="1"\\>\\&\\|' in (shell.folder / "out/curve.md").read_text()
+
+
+def test_a_missing_reply_is_no_wrong_answer(shell):
+    def absent(question, rng, _):
+        return None if rng.random() < 0.3 else f"Answer: {question['answer']}"
+
+    experts = {"a": (1e-4, skilled(0.8)), "b": (1e-4, skilled(0.8)), "sage": (0.001, absent)}
+    pool = Pool(shell, experts, train=60, test=40)
+    flags = ("--out", "out", "--json", "--budget", 0, "--concurrency", 2)
+    curve = pool.run("curve", "pool", *flags).json
+    pool.test = [q for q in pool.test if pool.replies[q["id"]]["sage"]]
+    assert (curve["questions"], curve["left_out"]) == (len(pool.test), 40 - len(pool.test))
+    accuracy = {point["label"]: point["accuracy"] for point in curve["points"]}
+    assert curve["best_expert"] == "sage" and accuracy["sage"] == 1
+    majority = pool.accuracy(lambda _, said: said["a" if said["a"] == said["b"] else "sage"])
+    assert accuracy["vote of all"] == pytest.approx(majority)
+    assert "Left out" in (shell.folder / "out/curve.md").read_text()
+
+
+def test_one_budget_covers_both_splits(team):
+    Pool(team.shell, TWO_AND_A_SAGE, train=10, test=10)
+    team.configure(alpha="max_output_tokens = 20")
+    team.replies["*"] = "Answer: B"
+    flags = ("--recorded=pool", "--expert=sage", "--expert=alpha", "--out=out")
+    team.shell.run("curve", "pool", *flags, "--budget", 15 * CALL_USD, status=3)
+    assert 0 < len(team.answered) <= 15
+    team.shell.run("curve", "pool", *flags)
+    assert len(team.answered) == 20
 
 
 def test_it_needs_a_recording_and_enough_questions(shell):

@@ -146,6 +146,21 @@ def test_answers_agree_by_the_graders_rules(shell, question, respell):
     assert report["accuracy"] > 0.92 and mean_cost(report) <= 0.0065
 
 
+def test_serve_answers_as_eval_does(small, serve):
+    small.eval("--limit", 1)
+    (episode,) = small.episodes()
+    question = small.test[0]
+    reply = serve("--recorded=pool", "--method=router", "--policy=r.json").client.chat.completions
+    answer = reply.create(
+        model="orrery",
+        messages=[{"role": "user", "content": question["question"]}],
+        metadata={"question_id": question["id"]},
+        extra_body={"options": question["options"]},
+    )
+    assert f"Answer: {episode['steps'][-1]['answer']}" in answer.choices[0].message.content
+    assert answer.usage.cost_usd == pytest.approx(episode["cost_usd"])
+
+
 def test_it_routes_round_an_expert_that_fails(small):
     small.write_replies(without=["sage"])
     report = small.eval().json
@@ -165,6 +180,50 @@ def test_missing_and_empty_replies_are_part_of_what_it_learns(shell):
     report = pool.eval().json
     assert report["accuracy"] == pytest.approx(0.8 * 2 / 3 + 0.95 / 3, abs=0.05)
     assert mean_cost(report) <= 0.004
+
+
+def test_an_expert_is_judged_by_the_replies_that_it_gave(shell):
+    def absent(question, rng, said):
+        return None if rng.random() < 0.4 else skilled(0.95)(question, rng, said)
+
+    experts = {"dud": (1e-5, skilled(0.2)), "fair": (0.001, skilled(0.75)), "sage": (0.001, absent)}
+    pool = Pool(shell, experts, train=300, test=100)
+    fit = pool.train("--max-calls", 1).json
+    sage = next(expert for expert in fit["experts"] if expert["name"] == "sage")
+    assert sage["accuracy"] == pytest.approx(0.95, abs=0.04)
+    best = pool.accuracy(lambda _, said: said["sage"] or said["fair"])
+    assert pool.eval().json["accuracy"] == pytest.approx(best)
+
+
+def test_a_limit_is_a_seeded_sample(shell):
+    def early(question, _rng, _said):
+        return "Answer: " + ("A" if int(question["id"][1:]) < 100 else "B")
+
+    experts = {"early": (0, early), "other": (0, skilled(0.7))}
+    pool = Pool(shell, experts, 200, 0, lambda rng: choice_question(rng) | {"answer": "A"})
+
+    def sample(*flags):
+        fit = pool.train(*flags).json
+        assert fit["experts"][0]["accuracy"] == pytest.approx(0.5, abs=0.2)
+        lines = shell.run("runs", "export", fit["run"]).out.splitlines()
+        return {json.loads(line)["id"] for line in lines}
+
+    first = sample("--limit", 40)
+    assert len(first) == 40 and first == sample("--limit", 40)
+    assert first != sample("--limit", 40, "--seed", 1) and first < sample("--limit", 60)
+
+
+def test_a_near_tie_goes_to_the_cheaper(shell):
+    def twin(question, _rng, said):
+        return f"Answer: {question['answer']}" if question["id"] == "q0" else said["cheap"]
+
+    def cheap(question, rng, said):
+        return skilled(0 if question["id"] == "q0" else 0.8)(question, rng, said)
+
+    pool = Pool(shell, {"cheap": (0.001, cheap), "dear": (0.01, twin)}, train=300, test=40)
+    assert pool.train().json["max_cost_usd"] == pytest.approx(0.001)
+    pool.train("--max-cost", 1)
+    assert mean_cost(pool.eval().json) == pytest.approx(0.001)
 
 
 def test_a_cap_of_zero_never_pays_even_when_the_free_experts_fail(shell):
@@ -197,6 +256,18 @@ def test_it_fits_on_what_a_search_bought(shell):
     assert mean(confidences(pool.episodes())) == pytest.approx(report["accuracy"], abs=0.04)
     assert "is not a search" in pool.train("--search", report["run"], status=2).err
     assert "none of these" in pool.train("--search", search["run"], "--split=test", status=2).err
+
+
+def test_the_cap_holds_after_a_search_of_part_of_a_sorted_file(shell):
+    def fading(question, rng, said):
+        return skilled(0.95 if int(question["id"][1:]) % 300 < 150 else 0.5)(question, rng, said)
+
+    experts = TWO_AND_A_SAGE | {"a": (0.0001, fading), "b": (0.0001, fading)}
+    pool = Pool(shell, experts, train=300, test=300)
+    search = pool.run("search", "pool", "--limit", 150, "--json").json
+    for cap in (0.002, 0.004):
+        assert pool.train("--search", search["run"], "--max-cost", cap).json["questions"] == 150
+        assert mean_cost(pool.eval().json) <= cap
 
 
 def test_live_experts_are_paid_once_and_within_the_budget(team):

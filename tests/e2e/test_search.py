@@ -12,7 +12,7 @@ from statistics import mean
 import pytest
 from mocks import Error
 from PIL import Image
-from team import CALL_USD, delegate, finding, number_of, submit, wait_until
+from team import CALL_USD, PRICE, delegate, finding, number_of, submit, wait_until
 
 SEEDED = "sends_seed = true"
 
@@ -133,6 +133,26 @@ def test_trees_share_one_budget_and_go_on_when_it_is_raised(grove):
     assert len({s["id"] for s in exported(grove.shell)}) == report["trees"]
     report = search(grove).json
     assert report["trees"] == 12 and report["cost_usd"] == pytest.approx(grove.billed_usd)
+
+
+@pytest.mark.parametrize("strategy", ["thrifty", "paper"])
+def test_a_tight_budget_finishes_trees_and_writes_their_samples(grove, strategy):
+    capped = "max_output_tokens = 20"
+    grove.configure(lead=f"{SEEDED}\n{capped}\n{PRICE}", alpha=capped, beta=capped, gamma=capped)
+    grove.dataset(16)
+    tree_usd = search(grove, "--strategy", strategy, "--limit", 1, "--store", "one").json[
+        "cost_usd"
+    ]
+    # A call reserves about a cent, so that much is never spent.
+    budget = 2.5 * tree_usd + 0.01
+    flags = ("--strategy", strategy, "--budget", budget, "--out", "samples.jsonl")
+    report = search(grove, *flags, status=3).json
+    assert report["trees"] > 0 and report["spent_usd"] <= budget
+    begun = grove.query("SELECT count(*) FROM episodes WHERE cost_nanos > 0")[0][0]
+    assert begun <= report["trees"] + 2
+    lines = (grove.shell.folder / "samples.jsonl").read_text().splitlines()
+    assert len(lines) == report["samples"] > 0
+    assert list(map(json.loads, lines)) == exported(grove.shell)
 
 
 def test_a_burst_of_rate_limits_leaves_trees_unfinished(grove):
