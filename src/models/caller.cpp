@@ -133,7 +133,9 @@ void Caller::send_with_retries(Pending& pending) {
     send_once(pending);
     if (pending.call.reply) return;
     const Failure& failure = pending.call.reply.error();
-    if (failure.kind == Kind::Unusable) gateway_.remember_failure(spec, failure);
+    // A server outlives the cause, which may also be one client's flagged prompt.
+    const bool is_serving = gateway_.options_.on_trouble == Gateway::OnTrouble::FailCall;
+    if (failure.kind == Kind::Unusable && !is_serving) gateway_.remember_failure(spec, failure);
     const bool again = failure.kind == Kind::RateLimited
                            ? pending.attempt < max_rate_limited_attempts
                            : failure.kind == Kind::Transient && ++faults < spec.max_attempts;

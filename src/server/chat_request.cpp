@@ -1,5 +1,7 @@
 #include "server/chat_request.hpp"
 
+#include <cstring>
+
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "tools/mcp/protocol.hpp"
@@ -7,11 +9,12 @@
 namespace orrery::server {
 namespace {
 
-// Parameters that we take only at the value that changes nothing.
+// Parameters that we take only at the values that change nothing.
 constexpr std::string_view neutral_values = R"({
-  "n": 1, "top_p": 1, "frequency_penalty": 0, "presence_penalty": 0, "logprobs": false,
-  "logit_bias": {}, "stop": [], "tools": [], "tool_choice": "auto", "parallel_tool_calls": true,
-  "response_format": {"type": "text"}, "modalities": ["text"], "service_tier": "auto", "store": true
+  "n": [1], "top_p": [1], "frequency_penalty": [0], "presence_penalty": [0], "logprobs": [false],
+  "top_logprobs": [0], "logit_bias": [{}], "stop": [[]], "tools": [[]], "tool_choice": ["auto"],
+  "parallel_tool_calls": [true], "response_format": [{"type": "text"}], "modalities": [["text"]],
+  "service_tier": ["auto", "default"], "store": [false, true]
 })";
 constexpr std::array honoured{"model",
                               "messages",
@@ -44,11 +47,15 @@ void refuse_unhonoured(const Json& request, bool is_relayed) {
   for (const auto& [key, value] : request.get_object()) {
     if (value.is_null() || std::ranges::contains(honoured, key) || (is_relayed && key == "tools"))
       continue;
+    const bool forbids_calls = (key == "tool_choice" && value == "none") ||
+                               (key == "parallel_tool_calls" && value == false);
+    if (forbids_calls && array_at(request, "/tools").empty()) continue;
     const auto* usual = neutral.if_contains(key);
-    if (usual && dump_json(*usual) == dump_json(value)) continue;
+    const auto is_given = [&](const Json& one) { return dump_json(one) == dump_json(value); };
+    if (usual && std::ranges::any_of(usual->get_array(), is_given)) continue;
     throw unsupported(clip(key, 80), key == "tools"
                                          ? "only the model \"single\" passes a client's tools on"
-                                     : usual ? "leave it out, or give " + dump_json(*usual)
+                                     : usual ? "leave it out, or give " + dump_json(usual->at(0))
                                              : "leave it out");
   }
 }
@@ -165,6 +172,42 @@ std::vector<ToolDeclaration> read_tools(const Json& request) {
   return tools;
 }
 
+// Before any is decoded, which may take seconds.
+void refuse_too_many_images(const JsonArray& messages) {
+  std::size_t count = 0;
+  for (const auto& message : messages) {
+    for (const auto& part : array_at(message, "/content"))
+      count += text_at(part, "/type") == "image_url";
+  }
+  if (count > max_images)
+    throw invalid("messages",
+                  fmt::format("hold {} images, over the limit of {}", count, max_images));
+}
+
+// Inspect AI's prompts ask for "ANSWER: $LETTER" and end with lines "A) …", "B) …". Without that
+// cue a lettered list stays text, since it may be the parts of one problem.
+void take_options(Message& latest, Question& question) {
+  const auto part = std::ranges::find(latest.parts | std::views::reverse, nullptr, &Part::image);
+  if (part == latest.parts.rend()) return;
+  std::string& text = part->text;
+  const auto start = text.rfind("\nA) ");
+  if (start == std::string::npos) return;
+  const auto stem = std::string_view(text).substr(0, start);
+  if (!stem.contains("$LETTER")) return;
+  Question form{.multiple = stem.contains("$LETTERS")};
+  for (auto from = start; from != std::string::npos && form.options.size() <= max_options;) {
+    from += std::strlen("\nA) ");
+    const auto next =
+        text.find(fmt::format("\n{}) ", option_letter(form.options.size() + 1)), from);
+    form.options.emplace_back(trim(std::string_view(text).substr(from, next - from)));
+    from = next;
+  }
+  if (!problem_with_options(form).empty()) return;
+  question.options = std::move(form.options);
+  question.multiple = form.multiple;
+  text = std::string(trim(stem));
+}
+
 // A lone message is the question. Of a conversation, experts are shown all.
 void put_as_question(const std::vector<Message>& messages, const Prompts& prompts,
                      Question& question) {
@@ -187,12 +230,23 @@ void put_as_question(const std::vector<Message>& messages, const Prompts& prompt
                                            {{"earlier", trim(earlier)}, {"latest", said}});
     }
   }
-  if (question.text.size() > max_question_bytes) {
+  auto bytes = question.text.size();
+  for (const auto& option : question.options) bytes += option.size();
+  if (bytes > max_question_bytes) {
     throw Refusal(413, "request_too_large",
                   fmt::format("messages hold at most {} MiB of text", max_question_bytes >> 20),
                   "messages");
   }
   question.images = fit_together(std::move(question.images));
+}
+
+// `images` are those of the messages, in order, once they are fitted together.
+void replace_images(std::vector<Message>& messages, const std::vector<Image>& images) {
+  for (auto next = images.begin(); auto& message : messages) {
+    for (auto& part : message.parts) {
+      if (part.image) part.image = *next++;
+    }
+  }
 }
 
 Question read_answer_form(const Json& request) {
@@ -222,10 +276,11 @@ ChatRequest read_chat_request(std::string_view body, const Desk& desk) {
               .question = read_answer_form(request),
               .sampling = read_sampling(request)};
   Question& question = query.question;
-  const bool is_relayed = desk.offer(query.model).method == "single" && question.options.empty() &&
-                          question.unit.empty();
+  const bool is_plain = question.options.empty() && question.unit.empty();
+  const bool is_relayed = desk.offer(query.model).method == "single" && is_plain;
   refuse_unhonoured(request, is_relayed);
 
+  refuse_too_many_images(array_at(request, "/messages"));
   std::vector<Message> messages;
   for (const auto& message : array_at(request, "/messages")) {
     messages.push_back(read_message(message, fmt::format("messages[{}]", messages.size())));
@@ -238,8 +293,10 @@ ChatRequest read_chat_request(std::string_view body, const Desk& desk) {
       (messages.back().role != Role::User && messages.back().role != Role::Tool)) {
     throw invalid("messages", "must be a list that ends with the user's message");
   }
+  if (is_plain && !is_relayed) take_options(messages.back(), question);
   put_as_question(messages, desk.prompts(), question);
   if (is_relayed) {
+    replace_images(messages, question.images);
     restore_tool_turns(messages, desk.store());
     query.relayed = Request{.messages = std::move(messages), .tools = read_tools(request)};
   }

@@ -28,6 +28,17 @@ void relay(State& state, const Request& request, const Context& context) {
   step(state, {.actions = {end}}, context);
 }
 
+// Many clients repeat a 5xx without end, so it is kept for when that may help and costs nothing.
+int status_of_failure(const State& state) {
+  const Failure* failure = fatal_failure(state);
+  const bool may_pass = failure && (failure->kind == Failure::Kind::Transient ||
+                                    failure->kind == Failure::Kind::RateLimited);
+  const bool paid = std::ranges::any_of(calls_of(state), [](const Call* call) {
+    return call->reply ? call->cost > Money{} : call->reply.error().maybe_billed;
+  });
+  return may_pass && !paid ? 502 : 424;
+}
+
 // Carries an episode's news from its own thread, so that a slow client never holds it up.
 struct Mailbox {
   struct Event {
@@ -92,6 +103,11 @@ std::shared_ptr<Desk::Day> Desk::today() {
   const JsonObject settings{{"address", options_.address}, {"day", date}};
   Run run =
       open_run(store_, "serve", fmt::format("{} on {}", options_.address, date), settings, "");
+  // The gateway would wait for the other server to end.
+  if (!day_ && !store_.claims().try_claim(run.id)) {
+    throw bad_input("another server with this store has {}; stop it, or give another --port",
+                    options_.address);
+  }
   day_.reset(new Day{
       date,
       {store_,
@@ -165,11 +181,13 @@ Answer Desk::play_and_store(Query& query, const Watcher& watcher, const std::sto
       play(state, chosen.policy, context, watcher);
     }
     if (state.submission()->ending == Ending::Failed)
-      refusal.emplace(502, "upstream_error", state.steps.back().action.reasoning);
+      refusal.emplace(status_of_failure(state), "upstream_error",
+                      state.steps.back().action.reasoning);
   } catch (const OverBudget& over) {
     const bool own = over.is_episodes_own;
+    // A 429 is repeated, and each attempt would spend up to the request's cap again.
     refusal.emplace(
-        429, "insufficient_quota",
+        own ? 402 : 429, "insufficient_quota",
         fmt::format("{} cap of {} ({}) would be passed: {}", own ? "the request's" : "the day's",
                     own ? options_.request_budget : options_.daily_budget,
                     own ? "--budget" : "--daily-budget", over.next_call));

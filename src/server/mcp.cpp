@@ -1,5 +1,7 @@
 #include "server/mcp.hpp"
 
+#include <set>
+
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "server/chat_request.hpp"
@@ -27,7 +29,7 @@ Json ask_listing(const Desk& desk) {
                     {"inputSchema", std::move(schema)}};
 }
 
-JsonObject ask(const Json& arguments, const Incoming& request, Desk& desk) try {
+JsonObject ask(const Json& arguments, const Desk::OnEvent& is_wanted, Desk& desk) try {
   JsonObject chat = object_at(arguments, "");
   chat.emplace("model", "orrery");
   if (text_at(arguments, "/question").empty())
@@ -37,8 +39,7 @@ JsonObject ask(const Json& arguments, const Incoming& request, Desk& desk) try {
       JsonArray(1, JsonObject{{"role", "user"}, {"content", text_at(arguments, "/question")}});
   Query query = read_chat_request(dump_json(chat), desk).query;
   const Desk::Seat seat = desk.seat(query);
-  const Answer answer =
-      desk.answer(std::move(query), [&](auto&&...) { return !request.is_gone(); });
+  const Answer answer = desk.answer(std::move(query), is_wanted);
   const auto text = reply_text(answer.state);
   return {{"content", JsonArray(1, JsonObject{{"type", "text"}, {"text", text}})},
           {"isError", false},
@@ -73,7 +74,9 @@ int status_of(const Json& reply, bool is_stateless) {
 struct McpRoute::Session {
   Instance instance;
   std::mutex in_use;
-  Clock::time_point last_used;  // guarded by McpRoute::mutex_
+  // Guarded by McpRoute::mutex_.
+  Clock::time_point last_used;
+  std::set<std::string> asking;  // the ids of the questions whose answers are still wanted
 };
 
 std::shared_ptr<McpRoute::Session> McpRoute::session(const std::string& id, bool may_open) {
@@ -84,10 +87,14 @@ std::shared_ptr<McpRoute::Session> McpRoute::session(const std::string& id, bool
   if (!sessions_.contains(id)) {
     if (!may_open) return nullptr;
     if (sessions_.size() == max_sessions) {
-      throw Refusal(
-          429, "overloaded",
-          fmt::format("{} MCP sessions are open; end one, or wait until one has idled for an hour",
-                      max_sessions));
+      // Many clients never end their sessions, so the one that has idled longest makes room.
+      const auto is_busy = [](const auto& entry) { return entry.second.use_count() > 1; };
+      const auto idlest = std::ranges::min_element(sessions_, {}, [&](const auto& entry) {
+        return std::pair(is_busy(entry), entry.second->last_used);
+      });
+      if (is_busy(*idlest))
+        throw Refusal(429, "overloaded", fmt::format("{} MCP sessions are busy", max_sessions));
+      sessions_.erase(idlest);
     }
     const auto& options = desk_.options();
     sessions_[id].reset(new Session{
@@ -118,6 +125,25 @@ Outgoing McpRoute::answer(const Incoming& request) {
   const auto found = session(id, opens || id.empty());
   if (!found)
     throw Refusal(404, "session_not_found", "this MCP session has ended; initialize another");
+  if (text_at(message, "/method") == "notifications/cancelled") {
+    const std::scoped_lock lock(mutex_);
+    found->asking.erase(dump_json(json_at(message, "/params/requestId")));
+  }
+  const auto ask_until_cancelled = [&](const Json& arguments) {
+    // Clients without a session may use the same ids; they cancel by hanging up.
+    const auto key = id.empty() ? random_token() : dump_json(json_at(message, "/id"));
+    std::unique_lock lock(mutex_);
+    found->asking.insert(key);
+    lock.unlock();
+    const auto is_wanted = [&](auto&&...) {
+      const std::scoped_lock reading(mutex_);
+      return found->asking.contains(key) && !request.is_gone();
+    };
+    JsonObject result = ask(arguments, is_wanted, desk_);
+    lock.lock();
+    found->asking.erase(key);
+    return result;
+  };
 
   const mcp::Service tools = tool_service(found->instance);
   const bool offers_ask = !desk_.options().toolbox.find("ask");
@@ -128,7 +154,7 @@ Outgoing McpRoute::answer(const Incoming& request) {
   };
   const auto call = [&](std::string_view name,
                         const Json& arguments) -> std::expected<JsonObject, std::string> {
-    if (offers_ask && name == "ask") return ask(arguments, request, desk_);
+    if (offers_ask && name == "ask") return ask_until_cancelled(arguments);
     const std::scoped_lock lock(found->in_use);
     return tools.call(name, arguments);
   };

@@ -17,7 +17,7 @@ bool is_loopback(const std::string& url) {
 
 // These hold nothing of the user's: the viewer must load before it can ask for the key.
 bool is_public(const Incoming& request) {
-  return request.method == "GET" &&
+  return (request.method == "GET" || request.method == "HEAD") &&
          (request.path == "/health" || request.path == "/" || request.path.starts_with("/web/"));
 }
 

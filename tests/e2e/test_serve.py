@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import contextlib
+import http.client
 import io
 import json
 import threading
@@ -26,6 +27,14 @@ def refusal(server, status, **body):
 
 def head(length):
     return f"POST {CHAT} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
+
+
+def open_session(server):
+    """A function that sends a message in a new MCP session."""
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", server.port)) as connection:
+        connection.request("POST", "/mcp", '{"jsonrpc": "2.0", "id": 0, "method": "initialize"}')
+        headers = {"Mcp-Session-Id": connection.getresponse().headers["Mcp-Session-Id"]}
+    return lambda **message: server.request("/mcp", message | {"jsonrpc": "2.0"}, headers=headers)
 
 
 def held(team, model, reply):
@@ -87,6 +96,21 @@ def test_conversations_figures_options_and_sampling_reach_the_experts(team, serv
         assert (seen.body["temperature"], seen.body["max_tokens"]) == (0, 77)
     server.chat("single", messages=messages)
     assert [turn.text for turn in team.seen()[-1].turns] == ["Name it.", "Anatase.", "And this?"]
+
+
+def test_options_are_read_from_a_prompt_that_asks_for_a_letter(team, serve):
+    server, listed = serve(), "\n\nWhich is stable?\n\nA) anatase\nB) rutile,\nin bulk\nC) brookite"
+
+    def vote(rule, *answers):
+        for name, answer in zip(("alpha", "beta", "gamma"), answers, strict=True):
+            team.replies[name] = f"So \\boxed{{{answer}}}"
+        return server.chat("vote", rule + listed).choices[0].message.content.splitlines()[-1]
+
+    assert vote("Write 'ANSWER: $LETTER'.", "A", r"\text{B}", "(B)") == "Answer: B"
+    assert "B. rutile,\nin bulk\nC. brookite" in team.seen()[-1].text
+    assert vote("Write 'ANSWER: $LETTERS'.", "A", "B, C", "C, B") == "Answer: BC"
+    assert vote("Give each one's band gap.", *["3 eV"] * 3) == "Answer: 3 eV"
+    assert listed in team.seen()[-1].text
 
 
 def test_each_request_is_a_new_draw_unless_it_has_a_seed(team, serve):
@@ -151,30 +175,42 @@ def test_what_cannot_be_honoured_is_refused_before_any_call(team, serve):
             in refusal(server, 400, messages=[{"role": "user", "content": content}])["message"]
         )
     assert refusal(server, 413, messages=[{"role": "user", "content": "x" * 2**21}])
+    assert refusal(server, 413, options=["x" * 2**20, "y"])
+    many = [{"role": "user", "content": content}] * 101
+    assert "101 images" in refusal(server, 400, messages=many)["message"]
     assert server.request(CHAT, "{")[0] == 400
     with server.connect() as connection:
         connection.sendall(head(2**26).encode())
         assert connection.recv(100).startswith(b"HTTP/1.1 413")
     assert not team.seen()
-    assert server.chat("single", n=1, top_p=1, stop=None, user="me").choices
+    usual = {"n": 1, "top_p": 1.0, "stop": None, "store": False, "tool_choice": "none"}
+    assert server.chat("single", user="me", **usual).choices
 
 
 def test_a_providers_failure_is_an_error_and_the_server_goes_on(team, serve):
     import openai
 
-    team.replies["*"] = [Error(402, "no credit"), Error(400, "no"), "fine"]
+    team.replies["*"] = [Error(402, "no credit"), Error(403, "flagged"), "fine"]
     server = serve()
-    with pytest.raises(openai.InternalServerError, match="no credit"):
+    with pytest.raises(openai.APIStatusError, match="no credit"):
         server.chat("single")
     assert len(team.seen()) == 1, "the client must not repeat a paid episode unasked"
-    with pytest.raises(openai.APIError, match="no"):
+    with pytest.raises(openai.APIError, match="flagged"):
         list(server.chat("single", stream=True))
     assert server.chat("single").choices[0].message.content == "fine"
 
 
+def test_a_failure_invites_another_attempt_only_if_that_is_free(team, serve):
+    team.replies["alpha"] = Error(503, "down", headers={"retry-after": "0"})
+    server = serve()
+    assert refusal(server, 502)["code"] == "upstream_error"
+    assert refusal(server, 424, model="vote")["code"] == "upstream_error"
+    assert team.billed_usd > 0
+
+
 def test_both_caps_hold_and_the_day_outlasts_a_restart(team, serve):
     team.configure(alpha="max_output_tokens = 20")
-    assert "--budget" in refusal(serve("--budget", 0.0001), 429)["message"]
+    assert "--budget" in refusal(serve("--budget", 0.0001), 402)["message"]
     assert not team.seen()
     for _ in range(2):
         server = serve("--daily-budget", 0.004, "--host", "localhost")
@@ -239,6 +275,7 @@ def test_other_pages_and_other_machines_are_kept_out(team, serve, shell):
     assert server.request(CHAT, HELLO, headers={"Origin": server.url})[0] == 200
     assert "ORRERY_API_KEY" in shell.run("serve", "--host", "0.0.0.0", status=2).err
     assert "in use" in shell.run("serve", "--port", server.port, status=2).err
+    assert "another server" in shell.run("serve", "--port", 0, status=2).err
     server.stop()
     keyed = serve(env={"ORRERY_API_KEY": "sesame"})
     statuses = [
@@ -247,6 +284,7 @@ def test_other_pages_and_other_machines_are_kept_out(team, serve, shell):
     ]
     assert statuses == [401, 401, 200]
     assert (keyed.request("/metrics")[0], keyed.request("/health")[0]) == (401, 200)
+    assert keyed.request("/health", method="HEAD")[0] == 200
     assert not any(b"sesame" in file.read_bytes() for file in team.store.iterdir())
 
 
@@ -283,3 +321,22 @@ def test_mcp_without_sessions_checks_its_headers(team, serve):
     status, text = server.request("/mcp", message, headers=headers)
     assert (status, json.loads(text)["error"]["code"]) == (400, -32020)
     assert server.request("/mcp")[0] == 405
+
+
+def test_a_cancelled_mcp_question_stops_the_spending(team, serve):
+    team.replies["alpha"] = Error(429, "slow down", headers={"retry-after": "30"})
+    send, params = open_session(serve()), {"name": "ask", "arguments": {"question": "Gap?"}}
+    with ThreadPoolExecutor() as pool:
+        pending = pool.submit(send, id=7, method="tools/call", params=params)
+        wait_until(lambda: team.seen("alpha"))
+        assert send(method="notifications/cancelled", params={"requestId": 7})[0] == 202
+        assert json.loads(pending.result()[1])["result"]["isError"]
+    assert [seen.model for seen in team.seen()] == ["lead", "alpha"]
+
+
+def test_the_mcp_session_that_has_idled_longest_makes_room(team, serve):
+    server = serve()
+    first, second, *_ = [open_session(server) for _ in range(64)]
+    assert first(id=1, method="ping")[0] == 200
+    newest = open_session(server)
+    assert [send(id=2, method="ping")[0] for send in (first, second, newest)] == [200, 404, 200]
