@@ -4,7 +4,7 @@ find_package(simdutf REQUIRED)
 find_package(tomlplusplus REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
-embed_files(${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp data prompts)
+embed_files(${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp data prompts web)
 orrery_library(base
   PUBLIC Boost::json fmt::fmt
   PRIVATE CURL::libcurl OpenSSL::Crypto simdutf::simdutf tomlplusplus::tomlplusplus)

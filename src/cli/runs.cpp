@@ -11,6 +11,7 @@
 #include "search/export.hpp"
 #include "search/outline.hpp"
 #include "search/signal.hpp"
+#include "server/viewer_export.hpp"
 #include "training/training_log.hpp"
 
 namespace orrery {
@@ -120,6 +121,7 @@ ExportFormat format_for(const Path& out) {
   if (out.empty() || extension == ".jsonl") return ExportFormat::JsonLines;
   if (extension == ".csv") return ExportFormat::Csv;
   if (extension == ".md") return ExportFormat::Markdown;
+  if (extension == ".html") return ExportFormat::Html;
   if (extension.empty()) return ExportFormat::Recorded;
   throw bad_input("the name {} tells no format; give --format", out.string());
 }
@@ -128,8 +130,9 @@ int write_out(RunsOptions& options) {
   Store store = options.open_store();
   const auto format = options.format ? *options.format : format_for(options.out);
   const Run run = find_run(store, options.run);
-  is_search(run) ? export_search(store, run, format, options.out)
-                 : export_run(store, run, format, options.out);
+  format == ExportFormat::Html ? server::export_page(store, run, options.out)
+  : is_search(run)             ? export_search(store, run, format, options.out)
+                               : export_run(store, run, format, options.out);
   if (!options.out.empty()) notice("wrote " + options.out);
   return 0;
 }

@@ -62,7 +62,7 @@ int serve(const ServeOptions& given) {
       .stops = {no_more_calls.get_token(), signals.abort}};
   add_offers(given.method, bench, options);
   server::Desk desk(bench.store, bench.prompts, std::move(options));
-  const server::Server server(door, desk);
+  const server::Server server(door, desk, bench.options.store_folder());
   const auto url = door.url(server.port());
   print_line(Stream::Out,
              bench.options.json

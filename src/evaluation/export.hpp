@@ -14,13 +14,14 @@ enum class ExportFormat {
   JsonLines,  // an episode a line, whole
   Csv,        // an episode a row, without its steps
   Markdown,   // the report
+  Html,       // the viewer, with the run inside it: see server/viewer_export.hpp
   Recorded,   // a folder for --recorded: the questions, and each expert's reply to each
   Swift,      // a search's samples, for ms-swift
   Trl,        // the same for TRL
   Trees,      // a search's trees, one a line
 };
 constexpr auto names(ExportFormat) {
-  return std::array{"jsonl", "csv", "markdown", "recorded", "swift", "trl", "trees"};
+  return std::array{"jsonl", "csv", "markdown", "html", "recorded", "swift", "trl", "trees"};
 }
 constexpr bool is_for_search(ExportFormat format) { return format >= ExportFormat::Swift; }
 

@@ -60,9 +60,10 @@ void Door::admit(const Incoming& request) const {
   }
 }
 
-Server::Server(const Door& door, Desk& desk)
+Server::Server(const Door& door, Desk& desk, const Path& store_folder)
     : desk_(desk),
       mcp_(desk),
+      viewer_(store_folder, desk.options().toolbox),
       listener_(door.host(), door.port(),
                 {std::bind_front(&Door::admit, door), std::bind_front(&Server::route, this)}) {}
 
@@ -73,6 +74,7 @@ Outgoing Server::route(const Incoming& request) {
   if (is_chat && request.method == "POST") return chat_completion(request, desk_);
   if (is_chat) throw Refusal(405, "method_not_allowed", "chat completions are made with POST");
   if (request.method == "GET" || request.method == "HEAD") {
+    if (auto page = viewer_.answer(request)) return std::move(*page);
     if (path == "/v1/models") return list_models("", desk_);
     if (constexpr std::string_view one = "/v1/models/"; path.starts_with(one))
       return list_models(path.substr(one.size()), desk_);

@@ -4,6 +4,7 @@
 
 #include "server/desk.hpp"
 #include "server/mcp.hpp"
+#include "server/viewer.hpp"
 
 namespace orrery::server {
 
@@ -31,7 +32,7 @@ class Door {
 // Answers requests for as long as it lives.
 class Server {
  public:
-  Server(const Door& door, Desk& desk);
+  Server(const Door& door, Desk& desk, const Path& store_folder);
   int port() const { return listener_.port(); }
 
  private:
@@ -39,6 +40,7 @@ class Server {
 
   Desk& desk_;
   McpRoute mcp_;
+  Viewer viewer_;
   Listener listener_;
 };
 

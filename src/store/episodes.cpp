@@ -1,5 +1,7 @@
 #include "store/episodes.hpp"
 
+#include "store/browse.hpp"
+
 namespace orrery {
 namespace {
 
@@ -7,6 +9,12 @@ void insert(Database& database, const char* sql, std::string_view run, const Epi
   database.execute(sql,
                    {run, row.question_id, row.epoch, row.position, row.source, row.discipline,
                     name_of(row.outcome), row.answer, row.cost.nanos, row.grading, row.episode});
+}
+
+EpisodeRow read_row(Row row) {
+  return {row.text(0), row.integer(1),        static_cast<int>(row.integer(2)),
+          row.text(3), row.text(4),           from_name<Outcome>(row.text(5)).value(),
+          row.text(6), Money{row.integer(7)}, row.text(8)};
 }
 
 }  // namespace
@@ -31,13 +39,20 @@ std::vector<EpisodeRow> list_episodes(Store& store, std::string_view run) {
     database.execute(
         "SELECT question_id, position, epoch, source, discipline, outcome, answer, cost_nanos,"
         " grading FROM episodes WHERE run = ? ORDER BY position, epoch",
-        {run}, [&](Row row) {
-          rows.push_back({row.text(0), row.integer(1), static_cast<int>(row.integer(2)),
-                          row.text(3), row.text(4), from_name<Outcome>(row.text(5)).value(),
-                          row.text(6), Money{row.integer(7)}, row.text(8)});
-        });
+        {run}, [&](Row row) { rows.push_back(read_row(row)); });
   });
   return rows;
+}
+
+std::optional<EpisodeRow> find_episode(Store& store, std::string_view run, EpisodeKey key) {
+  std::optional<EpisodeRow> found;
+  store.read([&](Database& database) {
+    database.execute(
+        "SELECT question_id, position, epoch, source, discipline, outcome, answer, cost_nanos,"
+        " grading FROM episodes WHERE run = ? AND position = ? AND epoch = ?",
+        {run, key.position, key.epoch}, [&](Row row) { found = read_row(row); });
+  });
+  return found;
 }
 
 std::string episode_text(Store& store, std::string_view run, const EpisodeRow& row) {
