@@ -4,11 +4,14 @@ The peer is the official SDK's FastMCP, serving the tests' oracles: the same wor
 RDKit, pymatgen, Biopython, Astropy or Matplotlib. Both get the same arguments, from a seed that no
 test uses, and a call is timed from writing its request to reading its reply.
 
-Usage: build/env/bin/python bench/toolkits.py [TOOL...]     (after scripts/test)
+On a busy machine, --cpu counts the CPU time of each server and its workers instead.
+
+Usage: build/env/bin/python bench/toolkits.py [--cpu] [TOOL...]     (after scripts/test)
 """
 
 import functools
 import importlib
+import inspect
 import json
 import os
 import statistics
@@ -31,11 +34,36 @@ sys.path.insert(0, str(ROOT / "tests/e2e"))
 oracles = importlib.import_module("oracles")
 
 
+def packed(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
+    """FastMCP takes a `**span`, which holds names such as "from", for one parameter."""
+    spec = inspect.getfullargspec(function)
+    named = {name: value for name, value in arguments.items() if name in spec.args + spec.kwonlyargs}
+    rest = {name: value for name, value in arguments.items() if name not in named}
+    return named | {spec.varkw: rest} if spec.varkw else arguments
+
+
+def family_of(pid: int) -> list[int]:
+    lists = Path(f"/proc/{pid}/task").glob("*/children")
+    children = [int(child) for listed in lists for child in listed.read_text().split()]
+    return [pid, *(member for child in children for member in family_of(child))]
+
+
+def cpu_seconds(pids: list[int]) -> float:
+    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)  # as clock_getcpuclockid(pid)
+
+
 def serve_peer() -> None:
     from mcp.server.fastmcp import FastMCP
 
     def as_json(function: Callable[..., Any]) -> Callable[..., Any]:
-        return functools.wraps(function)(lambda **given: oracles.plain(function(**given)))
+        rest = inspect.getfullargspec(function).varkw or ""
+
+        @functools.wraps(function)
+        def tool(**given: Any) -> Any:
+            more = given.pop(rest, {})
+            return oracles.plain(function(**given, **more))
+
+        return tool
 
     server = FastMCP("peer", log_level="ERROR")
     for oracle in oracles.ORACLES.values():
@@ -45,6 +73,7 @@ def serve_peer() -> None:
 
 class Server:
     def __init__(self, command: list[str], folder: str) -> None:
+        self.clock: Callable[[], float] = time.perf_counter
         pipe, environment = subprocess.PIPE, os.environ | {"OMP_NUM_THREADS": "1"}
         self.process = subprocess.Popen(
             command, stdin=pipe, stdout=pipe, cwd=folder, env=environment
@@ -61,24 +90,27 @@ class Server:
     def ask(self, method: str, **params: Any) -> float:
         assert self.process.stdout
         line = json.dumps({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}) + "\n"
-        start = time.perf_counter()
+        start = self.clock()
         self.write(line.encode())
         reply = self.process.stdout.readline()
-        seconds = time.perf_counter() - start
+        seconds = self.clock() - start
         if json.loads(reply).get("result", {"isError": True}).get("isError"):
             raise RuntimeError(reply[:300].decode(errors="replace"))
         return seconds
 
-    def time(self, name: str, arguments: Any) -> float:
-        """The median of warm calls."""
+    def time(self, name: str, arguments: Any, cpu: bool) -> float:
+        """The quickest warm call, which other work on the machine disturbs least."""
         self.ask("tools/call", name=name, arguments=arguments)
+        if cpu:
+            self.clock = functools.partial(cpu_seconds, family_of(self.process.pid))
         seconds: list[float] = []
-        while sum(seconds) < SECONDS_A_CASE and len(seconds) < 15:
+        while len(seconds) < 15 and sum(seconds) < (SECONDS_A_CASE if len(seconds) >= 3 else 1):
             seconds.append(self.ask("tools/call", name=name, arguments=arguments))
-        return statistics.median(seconds)
+        return min(seconds)
 
 
-def main(names: list[str]) -> None:
+def main(words: list[str]) -> None:
+    cpu, names = "--cpu" in words, [word for word in words if word != "--cpu"]
     ratios: dict[str, dict[str, float]] = {"small": {}, "large": {}}
     with tempfile.TemporaryDirectory() as folder:
         ours = Server([str(BIN / "orrery"), "mcp"], folder)
@@ -92,7 +124,8 @@ def main(names: list[str]) -> None:
             cases = {"small": small} | ({} if large == small else {"large": large})
             for size, arguments in cases.items():
                 try:
-                    own, other = ours.time(name, arguments), peer.time(name, arguments)
+                    own = ours.time(name, arguments, cpu)
+                    other = peer.time(name, packed(oracle.function, arguments), cpu)
                 except RuntimeError as error:
                     print(f"{name:34} {size}  failed: {error}")
                     continue

@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <map>
+#include <span>
 
 #include "base/error.hpp"
 #include "base/names.hpp"
@@ -74,13 +75,44 @@ bool takes_any_quantity(const Slot& slot) {
   return members.size() == 2 && members.contains("value") && members.contains("unit");
 }
 
-bool are_plain_numbers(const JsonArray& items, const Slot& slot, Origin origin) {
-  if (items.size() < 4 || !std::ranges::all_of(items, &Json::is_number)) return false;
-  const Schema item = slot.schema.item(0);
-  const auto unit = item.unit().empty() ? slot.unit : item.unit();
-  return item.allows("number") && json_at(slot.schema.json(), "/prefixItems").is_null() &&
-         json_at(item.narrowed_to(items[0]).json(), "/enum").is_null() &&
-         (origin.unit.empty() || unit.empty() || origin.unit == unit);
+// A fraction has no unit, yet 50 % is 0.5 of one.
+bool converts_units(const Slot& slot) {
+  return !slot.unit.empty() || is_subtype(slot.type.substr(0, slot.type.find('[')), "fraction");
+}
+
+// Where the least and the greatest are, in a list of numbers or of equal rows of numbers, if none
+// needs converting. All are within bounds if those two items are.
+std::optional<std::array<std::size_t, 2>> extremes_of(const JsonArray& items, const Slot& slot,
+                                                      Origin origin) {
+  if (items.size() < 4) return {};
+  const auto* first_row = items[0].if_array();
+  if (first_row && first_row->empty()) return {};
+  Schema schema = slot.schema;
+  auto unit = slot.unit;
+  for (const Json* part = items.data();; part = first_row->data()) {
+    if (!json_at(schema.json(), "/prefixItems").is_null()) return {};
+    schema = schema.item(0);
+    if (!schema.unit().empty()) unit = schema.unit();
+    const bool is_row = first_row && part == items.data();
+    if (!schema.allows(is_row ? "array" : "number")) return {};
+    schema = schema.narrowed_to(*part);
+    if (!json_at(schema.json(), "/enum").is_null()) return {};
+    if (!is_row) break;
+  }
+  if (!origin.unit.empty() && origin.unit != unit && (!unit.empty() || converts_units(slot)))
+    return {};
+  std::pair least{HUGE_VAL, 0UZ};
+  std::pair most{-HUGE_VAL, 0UZ};
+  for (std::size_t index = 0; index < items.size(); ++index) {
+    const auto* row = items[index].if_array();
+    if (first_row && (!row || row->size() != first_row->size())) return {};
+    for (const Json& number : first_row ? std::span(*row) : std::span(&items[index], 1)) {
+      if (!number.is_number()) return {};
+      least = std::min(least, {number.to_number<double>(), index});
+      most = std::max(most, {number.to_number<double>(), index});
+    }
+  }
+  return std::array{least.second, most.second};
 }
 
 class Binder {
@@ -253,13 +285,14 @@ class Binder {
       if ((*text == "True" || *text == "False") && schema.allows("boolean")) {
         return Json(*text == "True");
       }
-      if (!slot.unit.empty() && schema.allows("integer")) {
+      if ((text->subview().contains('%') ? converts_units(slot) : !slot.unit.empty()) &&
+          schema.allows("integer")) {
         const auto number = convert_strictly(*text, slot.unit, temperature_of(slot.type));
         return bind(converted(number, slot), slot, {.referred = true});
       }
     }
     if (const auto* object = value.if_object()) {
-      if (const auto* number = object->if_contains("value"); number && !slot.unit.empty()) {
+      if (const auto* number = object->if_contains("value"); number && converts_units(slot)) {
         return bind(*number, slot, {origin.referred, unit_of_quantity(value, slot, origin)});
       }
     }
@@ -300,13 +333,9 @@ class Binder {
                          element_type(slot.type), slot.unit, slot.strict};
         return bind((*array)[index], inner, origin);
       };
-      // Numbers that need no conversion are all within bounds if the least and the greatest are.
-      if (are_plain_numbers(*array, slot, origin)) {
-        const auto size = [](const Json& number) { return number.to_number<double>(); };
-        const auto [least, most] = std::ranges::minmax_element(*array, {}, size);
-        values_ += array->size();
-        item(least - array->begin());
-        item(most - array->begin());
+      if (const auto extremes = extremes_of(*array, slot, origin)) {
+        values_ += array->size() * std::max(array_at(array->front(), "").size(), 1UZ);
+        for (const auto index : *extremes) item(index);
         return value;
       }
       auto& items = bound.emplace_array();
@@ -318,7 +347,7 @@ class Binder {
 
   Json number(const Json& value, const Slot& slot, Origin origin) const {
     auto number = value.to_number<double>();
-    const bool converts = !origin.unit.empty() && !slot.unit.empty();
+    const bool converts = !origin.unit.empty() && converts_units(slot);
     if (converts) {
       number = converted(
           convert_strictly(number, origin.unit, slot.unit, temperature_of(slot.type)), slot);

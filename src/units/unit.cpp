@@ -96,9 +96,16 @@ std::expected<double, std::string> convert_unit(double value, std::string_view f
       }
     }
   }
-  return std::unexpected(fmt::format("cannot convert {} ({}) to {} ({})", quoted(from),
-                                     describe(sources->front().dimension), quoted(to),
-                                     describe(targets->front().dimension)));
+  const auto are = [&](const char* source, const char* target) {
+    return same_dimension(sources->front(), *parse_unit(source), true) &&
+           same_dimension(targets->front(), *parse_unit(target), true);
+  };
+  return std::unexpected(fmt::format(
+      "cannot convert {} ({}) to {} ({}){}", quoted(from), describe(sources->front().dimension),
+      quoted(to), describe(targets->front().dimension),
+      are("J", "J/mol") || are("J/mol", "J")
+          ? "; for the energy of one particle, call convert_units first"
+          : ""));
 }
 
 std::expected<double, std::string> quantity_in(std::string_view quantity, std::string_view unit,

@@ -143,10 +143,10 @@ def test_smiles_lead_by_reference_to_a_dft_energy_and_an_entropy(tools):
     tools.value("parse_smiles", smiles="O")
     tools.value("embed_conformer", molecule="$r1.molecule")
     tools.value("optimize_conformer", conformer="$r2.conformer")
-    # NIST's Computational Chemistry Comparison and Benchmark Database, at its own minimum.
+    # NWChem 7.3 gives -76.40702 and 2.09 D near its own minimum, with the spherical basis.
     found = tools.value("dft_energy", geometry="$r3.geometry", basis="6-31g*")
     assert found["energy"] == approx(-76.407, abs=3e-3) and found["dipole"] == approx(2.1, abs=0.05)
-    # The xtb program's manual.
+    # As the xtb program, version 6.7, gives; so too the gap and the dipole below.
     assert tools.value("xtb_optimize", geometry="$r3.geometry")["energy"] == approx(-5.070544)
     tools.value("xtb_frequencies", geometry="$r5.geometry")
     tools.value("shape_descriptors", geometry="$r5.geometry")
@@ -165,7 +165,7 @@ def test_smiles_lead_by_reference_to_a_dft_energy_and_an_entropy(tools):
 
 
 def test_quantum_chemistry_checks_charge_spin_and_size(tools):
-    # Szabo and Ostlund, Modern Quantum Chemistry, section 3.5.2.
+    # NWChem 7.3 gives -1.116714.
     minimal = tools.value("dft_energy", geometry=HYDROGEN, functional="hf", basis="sto-3g")
     assert minimal["energy"] == approx(-1.1167, abs=1e-4)
     atom = {"symbols": ["H"], "coordinates": [[0, 0, 0]]}
@@ -243,3 +243,44 @@ def test_a_molecule_is_drawn_in_its_elements_colours(tools):
     assert {(255, 0, 0), (0, 0, 255), (0, 0, 0)} <= {
         colour for _, colour in image.getcolors(1 << 20)
     }
+
+
+def test_an_equilibrium_in_water_includes_its_ionisation(tools):
+    def ph(equations, constants, initial, **more):
+        given = {"equations": equations, "constants": constants, "initial": initial}
+        return tools.value("solve_equilibrium", **given, **more).get("ph")
+
+    def by_charge_balance(ka, acid, kw=1e-14):
+        return -np.log10(np.roots([1, ka, -kw - ka * acid, -ka * kw]).real.max())
+
+    expected = by_charge_balance(6.2e-10, 1e-6)
+    for equation in ["HCN = H+ + CN-", "HCN + H2O(l) = H3O+(aq) + CN-"]:
+        assert ph([equation], [6.2e-10], {"HCN": 1e-6}) == approx(expected)
+    warm = by_charge_balance(6.2e-10, 1e-6, 1e-13)
+    assert ph(["HA = H+ + A-"], [6.2e-10], {"HA": 1e-6}, pkw=13) == approx(warm)
+    implied = ["HA = H+ + A-", "A- + H2O(l) = HA + OH-"]
+    assert ph(implied, [6.2e-10, 1e-13 / 6.2e-10], {"HA": 1e-6}) == approx(warm)
+    ammonia = ph(["NH3 + H2O(l) = NH4+ + OH-"], [1.8e-5], {"NH3": 1e-7})
+    assert ammonia == approx(14 - by_charge_balance(1.8e-5, 1e-7))
+
+
+def test_the_default_spin_is_the_ground_states(tools):
+    oxygen = tools.value("embed_conformer", molecule="O=O")["conformer"]
+    found = tools.value("dft_energy", geometry=oxygen, functional="hf", basis="sto-3g")
+    assert (found["multiplicity"], found["spin_squared"]) == approx((3, 2), abs=0.01)
+    assert tools.value("xtb_optimize", geometry=oxygen)["geometry"]["multiplicity"] == 3
+    assert tools.value("xtb_energy", geometry=oxygen | {"multiplicity": 1})["multiplicity"] == 1
+    for smiles, multiplicity in {"[C]": 3, "[N]": 4, "[CH]": 2, "[Mg]": 1, "N#N": 1}.items():
+        geometry = tools.value("embed_conformer", molecule=smiles)["conformer"]
+        assert tools.value("xtb_energy", geometry=geometry)["multiplicity"] == multiplicity
+    iron = {"symbols": ["Fe"], "coordinates": [[0, 0, 0]]}
+    for name in ["dft_energy", "xtb_energy"]:
+        assert "give the geometry a multiplicity" in tools.error(name, geometry=iron)
+
+
+def test_a_fraction_may_be_a_percentage(tools):
+    for half in ["50 %", "50%", {"value": 50, "unit": "%"}, 0.5]:
+        assert tools.value("beer_lambert", transmittance=half)["absorbance"] == approx(np.log10(2))
+    tools.value("convert_units", value=0.005, to="%", **{"from": "1"})
+    assert tools.value("beer_lambert", transmittance="$r5.value")["transmittance"] == approx(0.005)
+    assert "at most 1" in tools.error("beer_lambert", transmittance=50)

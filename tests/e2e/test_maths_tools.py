@@ -228,3 +228,163 @@ def test_a_doublet_is_fitted_as_one_peak(tools):
     found = tools.value("fit_peaks", **spectrum, doublet_splitting=3.67, doublet_ratio=0.75)
     assert found["centres"] + found["widths"] + found["areas"] == approx([84, 1.2, 24 * pi])
     assert "and its ratio" in tools.error("fit_peaks", **spectrum, doublet_splitting=3.67)
+
+
+def test_a_derivative_sees_features_of_any_width(tools):
+    def slope(expression, x):
+        return tools.value("differentiate", expression=expression, point={"x": x})["gradient"]["x"]
+
+    line = "exp(-((x - 656) / 0.01)^2)"
+    for expression, x, expected in [
+        (line, 656.01, -200 / e),
+        (f"x^2 + 1e-3 * {line}", 656.01, 1312.02 - 0.2 / e),
+        (f"(x - 656) * {line}", 656, 1),
+        (f"integral(t * {line}, t, 0, 2)", 656.01, -400 / e),
+        ("exp(-((x - 1e-15) / 1e-15)^2)", 0, 2e15 / e),
+        ("exp(x)", 1e-14, 1),
+        ("x * abs(x)", 0, 0),
+        ("if(x < 1, x^2, 2*x - 1)", 1, 2),
+    ]:
+        assert slope(expression, x) == approx(expected, rel=1e-7), expression
+    for corner in ["x > 1", "floor(x)", "max(x, 1)", "sqrt((x - 1)^2)", "mod(x, 1)"]:
+        assert "no derivative" in tools.error("differentiate", expression=corner, point={"x": 1})
+    flank = {"expression": line, "values": {"x": 656.01}}
+    found = tools.value("propagate_uncertainty", uncertainties={"x": 1e-4}, **flank)
+    assert found["uncertainty"] == approx(0.02 / e)
+    for x, spread in [(656.01, 1), (656, 0.005)]:
+        given = {"expression": line, "values": {"x": x}, "uncertainties": {"x": spread}}
+        assert "far from linear" in tools.error("propagate_uncertainty", **given)
+
+
+def test_every_rule_of_differentiation_agrees_with_mpmath(tools):
+    import mpmath
+
+    names = """sqrt cbrt exp expm1 ln log log10 log1p sin cos tan sec csc cot asin acos atan sinh
+    cosh tanh sech csch coth asinh atanh erf erfc gamma zeta ellipk lambertw radians"""
+    formulas = [f"{name}(x * y)" for name in names.split()]
+    formulas += ["acosh(x + y)", "log(x, y)", "atan2(x, y)", "hypot(x, y)", "-x**y / (x - y)"]
+    same = {
+        "log2(x * y)": "log(x * y, 2)",
+        "normal_cdf(x * y)": "ncdf(x * y)",
+        "mod(9 * x, y)": "fmod(9 * x, y)",
+        "hypot(x, y, x * y)": "norm([x, y, x * y])",
+    }
+    for ours, theirs in ({text: text for text in formulas} | same).items():
+        function = eval(f"lambda x, y: {theirs}", dict(vars(mpmath)))
+        expected = [float(mpmath.diff(function, (0.4, 1.3), by)) for by in [(1, 0), (0, 1)]]
+        found = tools.value("differentiate", expression=ours, point={"x": 0.4, "y": 1.3})
+        assert list(found["gradient"].values()) == approx(expected, rel=1e-8), ours
+
+
+def test_an_integral_finds_narrow_peaks_on_a_baseline(tools):
+    line = "exp(-((x - 656.3) / 0.01)^2)"
+    cases = {
+        f"integral(1 + {line}, x, 1000, 0)": -1000 - 0.01 * sqrt(pi),
+        f"integral(exp(-x) + {line}, x, 0, inf)": 1 + 0.01 * sqrt(pi),
+        "integral(1 + (656.3 < x < 656.31), x, 0, 1000)": 1000.01,
+        "integral(1 + 1e30 * x^2 * exp(-x / 1e-10), x, 0, 1)": 3,
+        "integral(1 + exp(-(ln(x / 70) / 1e-5)^2), x, 1, 101)": 100 + 7e-4 * sqrt(pi),
+        "integral(integral(1 + 1e6 * exp(-1e6 * ((x - 0.3)^2 + (y - 0.6)^2)), x, 0, 1), y, 0, 1)": (
+            1 + pi
+        ),
+    }
+    draw = random.Random(2)
+    for _ in range(20):
+        centre, width = draw.uniform(-90, 90), 10 ** draw.uniform(-6, 0)
+        peak = f"exp(-((x - {centre}) / {width})^2) / {width}"
+        cases[f"integral(1 + x / 200 + {peak}, x, -100, 100)"] = 200 + sqrt(pi)
+    for expression, expected in cases.items():
+        found = tools.value("evaluate_expression", expression=expression)["value"]
+        assert found == approx(expected, rel=1e-8), expression
+
+
+def test_exact_answers_hold_at_every_scale(tools):
+    def same(first, second):
+        return tools.value("symbolic_equivalent", first=first, second=second)["equivalent"]
+
+    for first, second in [
+        ("abs(x - 1000)", "1000 - x"),
+        ("sqrt((x - 6e23)^2)", "6e23 - x"),
+        ("sqrt(x^2 - 2000*x + 1e6)", "1000 - x"),
+        ("abs(x - 1e-20)", "x - 1e-20"),
+        ("abs(a - 500*b)", "500*b - a"),
+        ("exp(-5000/T)", "exp(-6000/T)"),
+        ("1/(1 + exp(-5000/T))", "1"),
+        ("asin(sin(x/100))", "x/100"),
+    ]:
+        assert not same(first, second), first
+    for first, second in [
+        ("sqrt(cosh(x)^2 - sinh(x)^2)", "1"),
+        ("1/(1 + exp(-5000/T)) + 1/(1 + exp(5000/T))", "1"),
+        ("sqrt(x^2 - 2000*x + 1e6)", "abs(x - 1000)"),
+        ("log(1 + exp(x))", "x + log(1 + exp(-x))"),
+    ]:
+        assert same(first, second), first
+    for expression in ["exp((a - 100)*x)", "atan((a - 100)*x)", "(a - 100)*x", "(a/100)^x"]:
+        assert "sign" in tools.error("symbolic_limit", expression=expression, to="inf")
+    assert tools.value("symbolic_limit", expression="exp(-(a + 1)*x)", to="inf")["limit"] == "0"
+    for expression, to in [("1/(x - 100)^2", "b"), ("exp((a - 100)*x)", "inf")]:
+        tools.error("symbolic_integrate", expression=expression, to=to, **{"from": 0})
+    tools.error("symbolic_integrate", expression="1e-30 * sec(x)^2", to=3, **{"from": 0})
+    [root] = tools.value("symbolic_solve", equation="sqrt(x) = a - 100")["solutions"]
+    assert same(root, "(a - 100)^2")
+
+
+def test_a_formula_never_confuses_turns_with_radians(tools):
+    for expression, given, unit, cause in [
+        ("x", "3000 rpm", "Hz", "2π"),
+        ("2*pi*x", "3000 rpm", "rad/s", "2π"),
+        ("1/x", "0.02 s", "rpm", "2π"),
+        ("x * 3000[rev/min]", "1 s", "", "2π"),
+        ("x", "50 Hz", "rad/s", "2*pi*f"),
+        ("x - 1[kHz]", "50 rad/s", "1/s", "2*pi*f"),
+    ]:
+        arguments = {"expression": expression, "variables": {"x": given}, "unit": unit}
+        assert cause in tools.error("evaluate_formula", **arguments)
+    mains = {"expression": "2*pi*f", "variables": {"f": "50 Hz"}, "unit": "rad/s"}
+    assert tools.value("evaluate_formula", **mains)["value"] == approx(100 * pi)
+
+
+def test_a_formula_tells_readings_from_differences_of_temperature(tools):
+    known = {"C": "2 J/K", "T1": "20 °C", "T2": "80 °C", "dT": "9 °F", "x": "10 °C", "Q": "30 J"}
+    known |= {"cold": "-300 °C"}
+
+    def given(formula, **more):
+        return {"variables": {name: known[name] for name in known if name in formula}, **more}
+
+    for expression, unit, expected in [
+        ("C * dT", "J", 10),
+        ("C * (T2 - T1)", "J", 120),
+        ("1 - T1 / T2", "", 60 / 353.15),
+        ("(T1 + T2) / 2", "°C", 50),
+        ("T1 - dT + Q / C", "°C", 30),
+        ("k_B * T1", "J", 1.380649e-23 * 293.15),
+    ]:
+        arguments = given(expression, expression=expression, unit=unit)
+        assert tools.value("evaluate_formula", **arguments)["value"] == approx(expected, 1e-9, 0)
+    for expression, unit, cause in [
+        ("C * x", "J", "283.15 K if it is a reading"),
+        ("T1 + x", "°C", "reading or a difference"),
+        ("Q / C", "°C", "ask for K"),
+        ("(T2 - T1) / 2", "°C", "ask for K"),
+        ("k_B * cold", "J", "below absolute zero"),
+        ("T1 - 100 * dT", "°C", "below absolute zero"),
+    ]:
+        arguments = given(expression, expression=expression, unit=unit)
+        assert cause in tools.error("evaluate_formula", **arguments), expression
+    for equation, unknown, expected in [("Q = C * (T - T1)", "T", 35), ("Q = C * ΔT", "ΔT", 15)]:
+        arguments = given(equation, equation=equation, unknown=unknown, unit="°C")
+        assert tools.value("solve_formula", **arguments)["solutions"] == approx([expected])
+    assert "absolute zero" in tools.error("convert_units", value=-300, to="K", **{"from": "°C"})
+
+
+def test_an_energy_converts_between_a_particle_and_a_mole(tools):
+    from scipy.constants import N_A, electron_volt
+
+    molar = tools.value("convert_units", value=1, to="kJ/mol", **{"from": "eV"})["value"]
+    assert molar == approx(electron_volt * N_A / 1000)
+    single = tools.value("convert_units", value=molar, to="eV", **{"from": "kJ/mol"})["value"]
+    assert single == approx(1)
+    assert "cannot convert" in tools.error("convert_units", value=1, to="g/mol", **{"from": "g"})
+    assert "convert_units" in tools.error("photon_convert", energy="200 kJ/mol")
+    assert "N_A" in tools.error("evaluate_formula", expression="1[eV]", unit="kJ/mol")

@@ -79,3 +79,28 @@ def test_every_tool_that_computes_has_an_oracle():
 def test_the_catalogue_page_is_current(shell):
     listed = shell.run("tools", "list", "--markdown").out
     assert listed == (ROOT / "docs/catalogue.md").read_text(), "write it anew with this command"
+
+
+def test_a_law_is_refused_outside_its_range(tools):
+    for name, arguments, cause in [
+        ("colligative_properties", {"molality": 200}, "no dilute solution"),
+        ("colligative_properties", {"freezing_depression": 300}, "no dilute solution"),
+        ("colligative_properties", {"molality": 0.1, "temperature": 25}, "do not hold at 25 K"),
+        ("particle_in_box", {"lengths": ["10 fm"]}, "relativistic"),
+        ("kinetic_theory", {"molar_mass": 1, "temperature": 1e13}, "relativistic"),
+        ("kinetic_theory", {"molar_mass": 28, "temperature": 300, "pressure": 1e9}, "not dilute"),
+        ("kinetic_theory", {"molar_mass": 87, "temperature": 1e-7, "pressure": 1e-9}, "degenerate"),
+        ("hall_petch", {"friction_stress": 70, "coefficient": 0.7, "grain_size": "2 nm"}, "20 nm"),
+        ("hall_petch", {"friction_stress": 70, "coefficient": 0.1, "yield_strength": 5e3}, "20 nm"),
+    ]:
+        assert cause in tools.error(name, **arguments)
+
+
+def test_a_default_wavelength_is_echoed(tools):
+    for tool in LISTING:
+        if "Cu Kα1 unless given" in json.dumps(tool, ensure_ascii=False):
+            arguments = example_of(tools, tool["name"])
+            arguments.pop("wavelength", None)
+            assert tools.value(tool["name"], **arguments)["wavelength"] == pytest.approx(
+                1.5406, 1e-4
+            )

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "toolkits/chemistry/reaction.hpp"
+#include "toolkits/common/formula.hpp"
 #include "toolkits/common/numerics.hpp"
 
 namespace orrery::toolkits {
@@ -112,13 +113,55 @@ void settle(Mixture& mixture, const Matrix& reactions) {
   throw bad_input("the equilibrium did not converge");
 }
 
-auto solve_equilibrium(const std::vector<std::string>& equations, const Vector& constants,
-                       const BySpecies& initial, Given pressure, double inert) {
+// Whether `name` is one of `formulas` in any spelling, and not as a gas.
+bool is_dissolved(const std::string& name, std::initializer_list<const char*> formulas) try {
+  const Species species = parse_species(name);
+  return species.state != "g" && std::ranges::any_of(formulas, [&](const char* formula) {
+           const Species other = parse_species(formula);
+           return other.composition == species.composition && other.charge == species.charge;
+         });
+} catch (const Error&) {
+  return false;  // a label, such as HA
+}
+
+std::optional<std::string> find_dissolved(const std::vector<std::string>& names,
+                                          std::initializer_list<const char*> formulas) {
+  const auto found =
+      std::ranges::find_if(names, [&](const auto& name) { return is_dissolved(name, formulas); });
+  return found == names.end() ? std::nullopt : std::optional(*found);
+}
+
+// Water's own ionisation, if the reactions have its ions and do not imply it. Free electrons mean a
+// plasma.
+std::optional<Reaction> missing_ionisation(std::vector<Reaction> reactions,
+                                           const BySpecies& initial) {
+  auto names = ReactionSystem(reactions).species;
+  if (!find_dissolved(names, {"H+", "H3O+", "OH-"}) || find_dissolved(names, {"e-"})) return {};
+  names.append_range(initial | std::views::keys);
+  const Reaction ionisation{{{find_dissolved(names, {"H+", "H3O+"}).value_or("H+")},
+                             {find_dissolved(names, {"OH-"}).value_or("OH-")}}};
+  reactions.push_back(ionisation);
+  ReactionSystem system(reactions);
+  std::vector<Eigen::Index> solutes;
+  for (const auto& name : system.species) {
+    if (!is_dissolved(name, {"H2O"})) solutes.push_back(system.index_of(name));
+  }
+  if (row_reduce(system.coefficients, solutes).size() < reactions.size()) return {};
+  return ionisation;
+}
+
+auto solve_equilibrium(const std::vector<std::string>& equations, Vector constants,
+                       const BySpecies& initial, Given pressure, double inert, double pkw) {
   require(std::ssize(equations) == constants.size() && constants.size() <= max_reactions,
           "give one constant for each equation, and at most {} of them", max_reactions);
   std::vector<Reaction> parsed;
   parsed.reserve(equations.size());
   for (const auto& equation : equations) parsed.push_back(parse_balanced_reaction(equation));
+  if (const auto ionisation = pressure ? std::nullopt : missing_ionisation(parsed, initial)) {
+    parsed.push_back(*ionisation);
+    constants.conservativeResize(constants.size() + 1);
+    constants.tail(1).setConstant(std::pow(10, -pkw));
+  }
   const ReactionSystem system(parsed);
   Mixture mixture{{}, system.ordered(initial), pressure, inert};
   require(mixture.amounts.maxCoeff() < most_amount && inert < most_amount,
@@ -145,10 +188,9 @@ auto solve_equilibrium(const std::vector<std::string>& equations, const Vector& 
     const auto phase = mixture.phases[system.index_of(name)];
     if (phase != Phase::Solvent) amounts[name] = amount;
     if (phase == Phase::Mixed) total += pressures[name] = amount;
-    for (const auto* proton : {"H+", "H^+", "H⁺", "H3O+", "H3O^+", "H₃O⁺"}) {
-      const bool is_proton = name == proton || name == std::string(proton) + "(aq)";
-      if (is_proton && !pressure && amount > 0) ph = -std::log10(amount);
-    }
+  }
+  if (const auto proton = find_dissolved(system.species, {"H+", "H3O+"}); proton && !pressure) {
+    if (amounts[*proton] > 0) ph = -std::log10(amounts[*proton]);
   }
   for (auto& [name, amount] : pressures) amount *= total > 0 ? pressure.value_or(0) / total : 0;
   return std::tuple(amounts, pressure ? std::optional(pressures) : std::nullopt, ph);
@@ -162,7 +204,8 @@ const Declare equilibrium_tool(
          "The equilibrium composition (ICE table) of up to 40 simultaneous reactions in an ideal "
          "solution or gas: dissociation, complexes, solubility products, gas reactions. Species "
          "marked (l), such as H2O(l), are in excess with activity 1; those marked (s) have "
-         "activity 1 while they last.",
+         "activity 1 while they last. Where H+, H3O+ or OH- takes part, water's own ionisation is "
+         "included.",
      .inputs =
          {{"equations", "balanced_equation[]", "", "Such as HA = H+ + A-."},
           {"constants", "equilibrium_constant[]", "", "K for each, on the scale of initial."},
@@ -172,7 +215,9 @@ const Declare equilibrium_tool(
           {"pressure", "gas_total_pressure", "bar",
            "Only for a gas at constant total pressure; K is then for 1 bar."},
           {"inert_amount", "amount", "mol", "Gas that does not react, with pressure.",
-           R"({"default": 0})"}},
+           R"({"default": 0})"},
+          {"pkw", "water_pkw", "", "14 at 25 °C; unused if the equations have water's ionisation.",
+           R"({"default": 14, "minimum": 0, "maximum": 100})"}},
      .outputs = {{"equilibrium", "species_amount[]"},
                  {"partial_pressures", "partial_pressure[]", "bar"},
                  {"ph", "ph"}},

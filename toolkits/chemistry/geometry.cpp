@@ -78,9 +78,11 @@ const Declare xyz_tool(
      .description = "Reads a molecular geometry of up to 2000 atoms from XYZ text: a symbol and x, "
                     "y, z in Å on "
                     "each line, with or without the two heading lines.",
-     .inputs = {{"xyz", "xyz_text"},
-                {"charge", "molecular_charge", "", "", R"({"default": 0})"},
-                {"multiplicity", "spin_multiplicity", "", "2S + 1; by default the lowest."}},
+     .inputs =
+         {{"xyz", "xyz_text"},
+          {"charge", "molecular_charge", "", "", R"({"default": 0})"},
+          {"multiplicity", "spin_multiplicity", "",
+           "2S + 1; by default the lowest, or the ground state's for an atom, O2 and the like."}},
      .outputs = {{"geometry", "molecular_geometry"}},
      .example = R"({"xyz": "O 0 0 0.1173\nH 0 0.7572 -0.4692\nH 0 -0.7572 -0.4692"})"});
 

@@ -108,9 +108,11 @@ auto colligative_properties(Given molality, Given depression, Given elevation, G
   require_given(1, "molality and the four effects", molality, depression, elevation, osmotic,
                 lowering);
   if (!cryoscopic && !ebullioscopic && !solvent_molar_mass && !density) {
-    // Water (CRC Handbook of Chemistry and Physics).
+    // Water: R T² over the latent heats, and the density at 25 °C, of IAPWS-95 and IAPWS-06.
     std::tie(cryoscopic, ebullioscopic, solvent_molar_mass, density) =
         std::tuple(1.86, 0.513, 18.015, 997);
+    require(temperature > 250 && temperature < 400,
+            "water's constants do not hold at {:g} K; give solvent_density", temperature);
   }
   const auto bars_per_molal = density.transform(
       [&](double value) { return value * constants::gas_constant * temperature / 1e5; });
@@ -126,6 +128,13 @@ auto colligative_properties(Given molality, Given depression, Given elevation, G
       : elevation  ? *elevation / needed(ebullioscopic, "ebullioscopic_constant")
       : osmotic    ? *osmotic / needed(bars_per_molal, "solvent_density")
                    : *lowering / (1 - *lowering) * needed(solvent_moles, "solvent_molar_mass");
+  // At a mole fraction of 0.15, the linear laws are off by about a tenth even in an ideal solution.
+  const double most = solvent_moles ? *solvent_moles * 0.15 / 0.85 : 10;
+  require(
+      particles <= most,
+      "{:.3g} mol/kg of particles is no dilute solution: the laws hold up to {:.2g} mol/kg. For "
+      "vapour pressures, use raoult_mixture",
+      particles, most);
   const auto effect = [&](double coefficient) { return coefficient * particles; };
   require(!solute_mass == !solvent_mass, "give both solute_mass and solvent_mass, or neither");
   return std::tuple(
@@ -141,7 +150,8 @@ const Declare colligative_tool(
      .discipline = "chemistry",
      .description =
          "Freezing-point depression, boiling-point elevation, osmotic pressure and vapour-pressure "
-         "lowering of an ideal dilute solution. Give the molality or one effect; with both masses "
+         "lowering of an ideal dilute solution, up to a mole fraction of 0.15 or about 10 mol/kg. "
+         "Give the molality or one effect; with both masses "
          "it finds the solute's molar mass. The solvent is water unless one of its constants is "
          "given.",
      .inputs = {{"molality", "molality", "mol/kg"},

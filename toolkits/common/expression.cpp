@@ -5,7 +5,7 @@
 
 #include "base/text.hpp"
 #include "toolkits/common/functions.hpp"
-#include "toolkits/common/numerics.hpp"
+#include "toolkits/common/narrow_features.hpp"
 
 namespace orrery::toolkits {
 namespace {
@@ -34,6 +34,7 @@ struct Node {
   std::size_t slot = 0;
   const Function* function = nullptr;
   std::vector<Node> parts;
+  std::vector<const Node*> hinges;  // of an integral, among its parts
   std::size_t cost = 1;
   std::string text;
 };
@@ -72,6 +73,50 @@ bool nest_integrals(Node& node) {
   return found;
 }
 
+// The last slot that it reads, among those from `first` on. Inner variables have later slots.
+std::optional<std::size_t> last_slot(const Node& node, std::size_t first) {
+  std::optional<std::size_t> last;
+  if (node.operation == Operation::Variable && node.slot >= first) last = node.slot;
+  for (const auto& part : node.parts) last = std::max(last, last_slot(part, first));
+  return last;
+}
+
+bool compares(const Node& node) {
+  return node.operation == Operation::Call &&
+         std::ranges::contains(split("< > <= >= min max", ' '), node.function->name);
+}
+
+bool is_sum(const Node& node) {
+  return node.operation == Operation::Add || node.operation == Operation::Subtract;
+}
+
+// The sums, comparisons and functions of one variable that a function or a division then acts on.
+// An integrand can be sharp only where one of them is near zero.
+void collect_hinges(const Node& node, std::size_t slot, bool is_acted_on, bool is_term,
+                    std::vector<const Node*>& hinges) {
+  using enum Operation;
+  const bool is_call = node.operation == Call && node.function->name != "negative";
+  const auto is = [&](std::string_view names) {
+    return is_call && std::ranges::contains(split(names, ' '), node.function->name);
+  };
+  const bool may_turn = is_sum(node) ? !is_term : is_call && !is("^ exp sqrt abs");
+  if ((compares(node) || (is_acted_on && may_turn)) && last_slot(node, slot) == slot) {
+    hinges.push_back(&node);
+  }
+  for (std::size_t index = 0; index < node.parts.size(); ++index) {
+    const bool acts =
+        is_call || node.operation == Square || (node.operation == Divide && index == 1);
+    collect_hinges(node.parts[index], slot, is_acted_on || acts, is_sum(node), hinges);
+  }
+}
+
+void find_hinges(Node& node) {
+  if (node.operation >= Operation::Integral) {
+    collect_hinges(node.parts[0], node.slot, false, false, node.hinges);
+  }
+  for (auto& part : node.parts) find_hinges(part);
+}
+
 }  // namespace
 
 class Expression::Program {
@@ -80,6 +125,7 @@ class Expression::Program {
           const Variables& constants)
       : names_(variables), slots_(variables.size()) {
     root_ = compiled(syntax, constants);
+    find_hinges(root_);
   }
 
   double run(std::span<const double> values) {
@@ -180,13 +226,31 @@ class Expression::Program {
       return charged(node.parts[0]);
     };
     if (node.operation == Operation::Sum) return series_sum(body, from, to);
-    if (node.operation == Operation::Integral) return integral(body, from, to);
-    if (node.operation == Operation::NestedIntegral) return nested_integral(body, from, to);
+    if (node.operation != Operation::Product) return integrated(node, body, from, to);
     require(from == std::floor(from) && to == std::floor(to) && to - from < 1e7,
             "a product runs between whole numbers, and has at most ten million factors");
     long double result = 1;
     for (int step = 0; step <= to - from; ++step) result *= body(from + step);
     return static_cast<double>(result);
+  }
+
+  double integrated(const Node& node, const RealFunction& body, double from, double to) {
+    if (from > to) return -integrated(node, body, to, from);
+    std::vector<RealFunction> hinges;
+    for (const Node* hinge : node.hinges) {
+      hinges.emplace_back([&, hinge, is_comparison = compares(*hinge)](double value) {
+        slots_[node.slot] = value;
+        return is_comparison ? charged(hinge->parts[0]) - charged(hinge->parts[1])
+                             : charged(*hinge);
+      });
+    }
+    const bool nested = node.operation == Operation::NestedIntegral;
+    const auto cuts = cuts_at_narrow_features(body, hinges, from, to, nested);
+    double sum = 0;
+    for (std::size_t end = 1; end < cuts.size(); ++end) {
+      sum += (nested ? nested_integral : integral)(body, cuts[end - 1], cuts[end]);
+    }
+    return sum;
   }
 
   void require_finite(const Node& node) {

@@ -31,7 +31,8 @@ struct Sum {
     return {value + other.value, magnitude + other.magnitude, error + other.error};
   }
   bool is_within(double share) const {
-    return error <= share * std::max(std::abs(value), 1e-3 * magnitude);
+    return error <=
+           share * std::max(std::abs(value), 1e-3 * magnitude) + 1e-305;  // or it underflows
   }
 };
 

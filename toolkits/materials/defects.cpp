@@ -214,9 +214,11 @@ std::tuple<double, double, double, double> hall_petch(Given strength, Given fric
           "the yield strength must exceed the friction stress");
   const double gain = slope && size ? *slope / std::sqrt(*size * 1e-6) : *strength - *friction;
   require(friction || *strength >= gain, "grain boundaries alone would give {:g} MPa", gain);
+  const double grains = size ? *size : 1e6 * std::pow(*slope / gain, 2);
+  require(grains >= 0.02, "the relation fails for grains under 20 nm, and these are {:.3g} nm",
+          1e3 * grains);
   return {strength ? *strength : *friction + gain, friction ? *friction : *strength - gain,
-          slope ? *slope : gain * std::sqrt(*size * 1e-6),
-          size ? *size : 1e6 * std::pow(*slope / gain, 2)};
+          slope ? *slope : gain * std::sqrt(*size * 1e-6), grains};
 }
 
 const Declare hall_petch_tool(
@@ -225,7 +227,7 @@ const Declare hall_petch_tool(
      .discipline = "materials",
      .description =
          "Grain-size strengthening by the Hall-Petch relation, σy = σ₀ + k/√d. Give three of "
-         "the four. It fails for grains under about 20 nm.",
+         "the four. Grains must be 20 nm or more.",
      .inputs = {{"yield_strength", "stress", "MPa"},
                 {"friction_stress", "friction_stress", "MPa"},
                 {"coefficient", "hall_petch_coefficient", "",

@@ -48,12 +48,13 @@ constexpr Input instrument_input{"instrument_fwhm", "instrument_width", "deg",
 constexpr Input wavelength_input{"wavelength", "xray_wavelength", "Å", wavelength_help,
                                  copper_wavelength};
 
-std::tuple<double, double> scherrer(double two_theta, Given width, Given size, double wavelength,
-                                    double shape, double instrument) {
+std::tuple<double, double, double> scherrer(double two_theta, Given width, Given size,
+                                            double wavelength, double shape, double instrument) {
   require_given(1, "fwhm and size", width, size);
   const double product = shape * wavelength / 10 / std::cos(bragg_angle(two_theta));
-  if (size) return {*size, std::hypot(product / *size / radians_per_degree, instrument)};
-  return {product / sample_width(*width, instrument), *width};
+  if (size)
+    return {*size, std::hypot(product / *size / radians_per_degree, instrument), wavelength};
+  return {product / sample_width(*width, instrument), *width, wavelength};
 }
 
 const Declare scherrer_tool(
@@ -70,11 +71,14 @@ const Declare scherrer_tool(
                 wavelength_input,
                 shape_input,
                 instrument_input},
-     .outputs = {{"size", "crystallite_size", "nm"}, {"fwhm", "diffraction_width", "deg"}},
+     .outputs = {{"size", "crystallite_size", "nm"},
+                 {"fwhm", "diffraction_width", "deg"},
+                 {"wavelength", "xray_wavelength", "Å"}},
      .example = R"({"two_theta": 25.3, "fwhm": 0.42})"});
 
-std::tuple<double, double> williamson_hall(const Vector& angles, const Vector& widths,
-                                           double wavelength, double shape, double instrument) {
+std::tuple<double, double, double> williamson_hall(const Vector& angles, const Vector& widths,
+                                                   double wavelength, double shape,
+                                                   double instrument) {
   require(angles.size() == widths.size() && angles.maxCoeff() > angles.minCoeff(),
           "give a width for each of two or more different peaks");
   Matrix design = Matrix::Ones(angles.size(), 2);
@@ -87,7 +91,7 @@ std::tuple<double, double> williamson_hall(const Vector& angles, const Vector& w
   const Vector line = linear_least_squares(design, broadening).parameters;
   require(line[0] > 0, "the line's intercept is {:.3g}, so these widths show no size broadening",
           line[0]);
-  return {shape * wavelength / 10 / line[0], line[1]};
+  return {shape * wavelength / 10 / line[0], line[1], wavelength};
 }
 
 const Declare williamson_hall_tool(
@@ -103,7 +107,9 @@ const Declare williamson_hall_tool(
                 wavelength_input,
                 shape_input,
                 instrument_input},
-     .outputs = {{"size", "crystallite_size", "nm"}, {"strain", "microstrain"}},
+     .outputs = {{"size", "crystallite_size", "nm"},
+                 {"strain", "microstrain"},
+                 {"wavelength", "xray_wavelength", "Å"}},
      .example = R"({"two_theta": [31.8, 36.3, 47.5, 56.6], "fwhm": [0.31, 0.33, 0.37, 0.41]})"});
 
 enum class System { Cubic, Tetragonal, Hexagonal, Orthorhombic, Monoclinic, Triclinic };
@@ -143,7 +149,8 @@ Cell cell_of_metric(const Eigen::Matrix3d& metric) {
   return cell_of(values.cwiseSqrt().cwiseInverse().asDiagonal() * vectors.transpose());
 }
 
-using Refined = std::tuple<Cell, double, double, double, std::optional<Vector>, double, Vector>;
+using Refined =
+    std::tuple<Cell, double, double, double, std::optional<Vector>, double, Vector, double>;
 
 Refined refine(const Vector& angles, const std::vector<Miller>& indices, System system,
                double wavelength) {
@@ -190,7 +197,7 @@ Refined refine(const Vector& angles, const std::vector<Miller>& indices, System 
     }
     errors = (slopes * fit.covariance).cwiseProduct(slopes).rowwise().sum().cwiseAbs().cwiseSqrt();
   }
-  return {cell, cell.a, *cell.b, *cell.c, errors, lattice.volume, residuals};
+  return {cell, cell.a, *cell.b, *cell.c, errors, lattice.volume, residuals, wavelength};
 }
 
 const Declare refine_tool(
@@ -213,7 +220,8 @@ const Declare refine_tool(
                  {"c", "lattice_parameter", "Å"},
                  {"errors", "length[]", "Å"},
                  {"volume", "cell_volume", "Å^3"},
-                 {"residuals", "angle[]", "deg"}},
+                 {"residuals", "angle[]", "deg"},
+                 {"wavelength", "xray_wavelength", "Å"}},
      .example =
          R"({"two_theta": [28.44, 47.30, 56.12], "hkl": [[1, 1, 1], [2, 2, 0], [3, 1, 1]], "system": "cubic"})"});
 

@@ -200,7 +200,7 @@ std::string summary(const Solution& solution) {
 }
 
 using Indexed = std::tuple<std::string, std::string, Cell, double, std::vector<Miller>, double,
-                           std::vector<std::string>>;
+                           std::vector<std::string>, double>;
 
 Indexed index_pattern(const std::vector<double>& angles, double wavelength, Search search,
                       double tolerance) {
@@ -253,7 +253,8 @@ Indexed index_pattern(const std::vector<double>& angles, double wavelength, Sear
           best.cell().a,
           indices,
           best.worst_miss,
-          rivals};
+          rivals,
+          wavelength};
 }
 
 const Declare index_tool(
@@ -277,7 +278,8 @@ const Declare index_tool(
                  {"a", "lattice_parameter", "Å"},
                  {"hkl", "miller_indices[]"},
                  {"largest_miss", "angle", "deg"},
-                 {"alternatives", "text[]"}},
+                 {"alternatives", "text[]"},
+                 {"wavelength", "xray_wavelength", "Å"}},
      .example = R"({"two_theta": [38.47, 44.72, 65.10, 78.23, 82.44]})"});
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "toolkits/maths/formulas.hpp"
+#include "toolkits/maths/slopes.hpp"
 
 namespace orrery::toolkits {
 namespace {
@@ -99,20 +100,10 @@ Variables differentiate(const std::string& expression, const Variables& point,
   require(!point.empty() && point.size() <= 200, "the point has 1 to 200 variables");
   Variables all = point;
   all.insert(parameters.begin(), parameters.end());
-  Expression(expression, {}, all).strictly();
+  const Syntax formula = parse_syntax(expression);
+  Expression(formula, {}, all).strictly();
   Variables gradient;
-  for (const auto& [name, place] : point) {
-    const auto function = function_of(Expression(expression, {name}, all));
-    const double scale = place == 0 ? 1 : std::abs(place);
-    // Central differences are blind to a corner, where the two sides' slopes never come together.
-    const auto bend = [&](double step) {
-      return std::abs(function(place + step) + function(place - step) - 2 * function(place)) / step;
-    };
-    require(
-        bend(1e-7 * scale) <= 0.5 * bend(1e-5 * scale) + 1e-6 * std::abs(function(place)) / scale,
-        "the function has no derivative at {} = {:g}", name, place);
-    gradient[name] = derivative(function, place, scale);
-  }
+  for (const auto& [name, place] : point) gradient[name] = partial_derivative(formula, name, all);
   return gradient;
 }
 

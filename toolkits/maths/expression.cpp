@@ -1,6 +1,7 @@
 #include <cmath>
 
 #include "toolkits/maths/formulas.hpp"
+#include "toolkits/maths/slopes.hpp"
 
 namespace orrery::toolkits {
 namespace {
@@ -84,15 +85,30 @@ std::tuple<double, double, double, Variables> propagate(
     const std::vector<Correlation>& correlations) {
   require(!uncertainties.empty() && uncertainties.size() <= 200, "give 1 to 200 uncertainties");
   const double value = evaluate(expression, values);
+  const Syntax formula = parse_syntax(expression);
   Variables slopes;
   for (const auto& [name, spread] : uncertainties) {
     require(values.contains(name), "{:.40} has an uncertainty but no value", name);
     require(spread >= 0, "the uncertainty of {} is negative", name);
-    const double scale = std::max(std::abs(values.at(name)), spread);
-    slopes[name] = derivative(function_of(Expression(expression, {name}, values)), values.at(name),
-                              scale > 0 ? scale : 1);
+    slopes[name] = partial_derivative(formula, name, values);
   }
   const Vector shifts = values_of(slopes).cwiseProduct(values_of(uncertainties));
+  // First order must give about the change that each uncertainty really makes, where that matters.
+  for (const auto& [name, spread] : uncertainties) {
+    const Expression along(formula, {name}, values);
+    const auto change = [&](double by) {
+      return std::abs(along.unchecked(values.at(name) + by) - value);
+    };
+    const double actual = std::fmax(change(spread), change(-spread));
+    const double linear = std::abs(slopes[name] * spread);
+    const double slack = 1e-12 * std::abs(value);
+    const bool is_resolved = spread > 1e-12 * std::abs(values.at(name));
+    require(
+        !is_resolved || !(actual > 3 * shifts.lpNorm<1>() + slack || linear > 3 * actual + slack),
+        "the formula is far from linear within the uncertainty of {}, which changes it by "
+        "{:.3g} and not by first order's {:.3g}; sweep_parameter shows how",
+        name, actual, linear);
+  }
   const Vector direction = shifts.stableNormalized();
   const double share =
       direction.dot(correlation_matrix(names_of(slopes), correlations) * direction);

@@ -110,34 +110,6 @@ RealFunction function_of(const Expression& expression) {
   return [expression](double x) { return expression.unchecked(x); };
 }
 
-double derivative(const RealFunction& function, double place, double scale) {
-  const double centre = function(place);
-  double best = NAN;
-  double least = HUGE_VAL;
-  double noise = 0;
-  for (double first = 0.03 * scale; first > 1e-9 * scale; first /= 30) {
-    std::vector<double> row;
-    for (double step = first; row.size() < 6; step /= 1.7) {
-      const double above = function(place + step);
-      const double below = function(place - step);
-      const double rounding = 4e-16 * (std::abs(above) + std::abs(below)) / step;
-      std::vector next{(above - below) / (2 * step)};
-      for (const double earlier : row) {
-        next.push_back(next.back() + (next.back() - earlier) / (std::pow(2.89, next.size()) - 1));
-      }
-      const double error = row.empty() ? NAN : std::abs(next.back() - row.back()) + rounding;
-      if (error < least && row.size() > 1) {
-        std::tie(best, least) = std::pair(next.back(), error);
-        noise = 100 * rounding + 1e-9 * std::abs(above - centre) / step;
-      }
-      row = std::move(next);
-    }
-    if (least <= 1e-9 * std::abs(best) + noise) break;
-  }
-  require(least <= 1e-6 * std::abs(best) + noise, "the function has no derivative at {:g}", place);
-  return best;
-}
-
 std::vector<double> search_grid(double lower, double upper) {
   require(lower < upper, "the lower bound must be below the upper");
   std::vector<double> grid;

@@ -26,9 +26,6 @@ double bound_of(const std::string& text, const Variables& parameters = {});
 // The function of one variable, which may give NaN.
 RealFunction function_of(const Expression& expression);
 
-// By Ridders' extrapolation of central differences, to about nine digits.
-double derivative(const RealFunction& function, double place, double scale);
-
 // Rising points from `lower` to `upper`, which also crowd towards zero, down to 1e-45.
 std::vector<double> search_grid(double lower, double upper);
 // Those that the grid reveals, at most 100, whether the function crosses zero or touches it.

@@ -3,6 +3,7 @@
 #include "base/text.hpp"
 #include "toolkits/common/constants.hpp"
 #include "toolkits/maths/formulas.hpp"
+#include "toolkits/maths/temperatures.hpp"
 #include "units/notation.hpp"
 #include "units/number.hpp"
 #include "units/scan.hpp"
@@ -96,12 +97,21 @@ const Constant* constant_named(std::string_view name) {
   return found == known_constants.end() ? nullptr : found;
 }
 
+constexpr std::size_t base_index(std::string_view unit) {
+  return std::ranges::find(base_units, unit) - base_units.begin();
+}
+
 // An angle is its size in radians, and so a pure number.
 Unit unit_named(std::string_view text) {
   auto unit = parse_unit(text);
   if (!unit) throw bad_input("{}", unit.error());
-  unit->dimension[std::ranges::find(base_units, std::string_view("rad")) - base_units.begin()] = 0;
+  unit->dimension[base_index("rad")] = 0;
   return *unit;
+}
+
+bool mentions(std::string_view unit, std::string_view words) {
+  return std::ranges::any_of(split(words, ' '),
+                             [&](auto word) { return lower(unit).contains(word); });
 }
 
 bool is_same(const Dimension& a, const Dimension& b) {
@@ -115,14 +125,63 @@ Dimension times(const Dimension& a, const Dimension& b, double power) {
 // Rewrites a formula in SI base units, and checks its dimensions on the way.
 class SiFormula {
  public:
-  SiFormula(const std::string& text, const Quantities& quantities) : syntax(parse_syntax(text)) {
+  SiFormula(const std::string& text, const Quantities& quantities)
+      : syntax(parse_syntax(text)), names_(syntax.free_names()) {
     for (const auto& [name, quantity] : quantities) define(name, quantity);
   }
 
   void define(const std::string& name, const Quantity& quantity) {
-    const Unit unit = unit_named(quantity.unit);
+    const bool is_used = names_.contains(name);
+    const Unit unit = is_used ? unit_of(name, quantity.unit) : unit_named(quantity.unit);
     values[name] = quantity.value * unit.factor + unit.offset;
     dimensions[name] = unit.dimension;
+    if (!is_used) return;
+    if (is_temperature(unit) && !names_a_difference(name)) {
+      (unit.offset != 0 ? temperatures_.readings : temperatures_.kelvins).push_back(name);
+      require(unit.offset == 0 || values[name] >= 0, "{} is below absolute zero", name);
+    }
+    if (const auto* constant = constant_named(name)) {
+      const double power = unit_named(constant->unit).dimension[base_index("K")];
+      temperatures_.is_thermodynamic |= power != 0 && power == unit.dimension[base_index("K")];
+    }
+  }
+
+  // The unit of a variable, or without a name that of a number or of the result.
+  Unit unit_of(std::string_view name, std::string_view text) {
+    Unit unit = unit_named(text);
+    if (names_a_difference(name)) unit.offset = 0;
+    require(!mentions(text, "rpm rev turn cycle"),
+            "in a formula, {} could be an angle or a count of turns, which differ by 2π: use rad "
+            "or rad/s for an angle (1 rpm is 0.104719755 rad/s), and 1/min or Hz for a count",
+            clip(text, 40));
+    const Dimension whole = parse_unit(text)->dimension;
+    counts_cycles_ |= mentions(text, "hz hertz");
+    counts_radians_ |= whole[base_index("rad")] == 1 && whole[base_index("s")] == -1;
+    require(!counts_cycles_ || !counts_radians_ || names_.contains("pi") || names_.contains("π") ||
+                names_.contains("hbar"),
+            "the formula mixes hertz with an angular speed, and has no pi: write ω = 2*pi*f");
+    return unit;
+  }
+
+  // Checks the temperatures of an equation in which `unknown` has been found, in SI units.
+  void check_temperatures(const Syntax& equation, const std::string& unknown, double value,
+                          const Unit& unit) const {
+    auto known = temperatures_;
+    known.residual = [&](const Variables& at) {
+      return Expression(equation, {}, at).unchecked(std::span<const double>());
+    };
+    known.values = values;
+    known.values[unknown] = value;
+    known.unknown = unknown;
+    known.unknown_is_temperature = is_temperature(unit);
+    for (const auto& name : known.kelvins) {
+      require(values.at(name) >= 0 || !known.is_thermodynamic,
+              "{} is below absolute zero; name a difference dT", name);
+    }
+    known.require_readings();
+    require(unit.offset == 0 || known.gives_a_reading(),
+            "the result may be a difference of temperatures, and so no reading in °C or °F: ask "
+            "for K or degR");
   }
 
   Dimension convert(Syntax& part) {
@@ -156,6 +215,10 @@ class SiFormula {
   Names constants_used;
 
  private:
+  static bool is_temperature(const Unit& unit) {
+    return is_same(unit.dimension, unit_named("K").dimension);
+  }
+
   Dimension of_name(const std::string& name) {
     if (const auto* constant = constant_named(name); constant && !dimensions.contains(name)) {
       define(name, {constant->value, std::string(constant->unit)});
@@ -167,7 +230,7 @@ class SiFormula {
   }
 
   Dimension of_unit(Syntax& part) {
-    const Unit unit = unit_named(part.name);
+    const Unit unit = unit_of("", part.name);
     require(unit.offset == 0, "give {} in variables, or in K", part.text);
     require_pure(part.parts[0], part);
     part.kind = Kind::Call;
@@ -223,6 +286,11 @@ class SiFormula {
     require(is_same(own, {}), "in {}, {} must be a pure number, but is {}", whole.text, part.text,
             describe(own));
   }
+
+  std::set<std::string> names_;
+  TemperatureEquation temperatures_;
+  bool counts_cycles_ = false;
+  bool counts_radians_ = false;
 };
 
 using Evaluated = std::tuple<double, std::string, std::optional<Names>>;
@@ -238,19 +306,25 @@ Evaluated evaluate(const std::string& expression, const Quantities& variables,
   const Dimension dimension = formula.convert(formula.syntax);
   const double value = Expression(formula.syntax, {}, formula.values).strictly();
   const auto used = unless_empty(formula.constants_used);
-  if (!wanted) return {value, is_same(dimension, {}) ? "" : describe(dimension), used};
-  const Unit unit = unit_named(*wanted);
-  require(is_same(dimension, unit.dimension), "the result is {}, but \"{}\" is {}",
-          describe(dimension), *wanted, describe(unit.dimension));
-  require(unit.offset == 0 || !formula.syntax.is_call("-"),
-          "a difference of temperatures is no reading in {}: ask for K or degR", *wanted);
-  return {(value - unit.offset) / unit.factor, *wanted, used};
+  const Unit unit = wanted ? formula.unit_of("", *wanted) : Unit{.dimension = dimension};
+  const bool lacks_moles =
+      is_same(times(dimension, unit_named("mol").dimension, -1), unit.dimension);
+  require(is_same(dimension, unit.dimension), "the result is {}, but \"{}\" is {}{}",
+          describe(dimension), wanted.value_or(""), describe(unit.dimension),
+          lacks_moles ? "; for a mole of particles, multiply by N_A" : "");
+  const std::string result = "the result";
+  const Syntax equation{
+      .kind = Kind::Call, .name = "=", .parts = {formula.syntax, {Kind::Name, result}}};
+  formula.check_temperatures(equation, result, value, unit);
+  require(unit.offset == 0 || value >= 0, "the result is below absolute zero: {:g} K", value);
+  return {(value - unit.offset) / unit.factor,
+          wanted.value_or(is_same(dimension, {}) ? "" : describe(dimension)), used};
 }
 
 constexpr Input quantities_input{
     "variables", "quantities", "",
     R"(Each name's value with its unit, such as {"m": "2.5 kg", "T": "25 °C", "n": 3}. An )"
-    R"(earlier result, "$r1.x", brings its unit. °C and °F are readings: give a difference in K.)",
+    R"(earlier result, "$r1.x", brings its unit. Give a difference of temperatures in K.)",
     R"({"default": {}})"};
 
 const Declare evaluate_tool(
@@ -277,7 +351,7 @@ std::tuple<std::vector<double>, std::string, std::optional<Names>> solve(
   require(!variables.contains(unknown), "the unknown has a value in variables");
   SiFormula formula(equation, variables);
   require(formula.syntax.free_names().contains(unknown), "the unknown is not in the equation");
-  const Unit unit = unit_named(unit_text);
+  const Unit unit = formula.unit_of(unknown, unit_text);
   formula.dimensions[unknown] = unit.dimension;
   formula.convert(formula.syntax);
   const auto in_si = [&](double value) { return value * unit.factor + unit.offset; };
@@ -285,6 +359,9 @@ std::tuple<std::vector<double>, std::string, std::optional<Names>> solve(
       roots_on(function_of(Expression(formula.syntax, {unknown}, formula.values)),
                search_grid(in_si(lower.value_or(-HUGE_VAL)), in_si(upper.value_or(HUGE_VAL))));
   require(!roots.empty(), "no real solution was found");
+  formula.check_temperatures(formula.syntax, unknown, roots.back(), unit);
+  std::erase_if(roots, [&](double root) { return unit.offset != 0 && root < 0; });
+  require(!roots.empty(), "every solution is below absolute zero");
   for (double& root : roots) root = (root - unit.offset) / unit.factor;
   return {roots, unit_text, unless_empty(formula.constants_used)};
 }

@@ -1,6 +1,8 @@
 """The tool dft_energy, which data/python-tools.json declares."""
 
+import json
 import math
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ MAX_CYCLES = 100
 KRYPTON, RADON = 36, 86
 # PySCF would evaluate an expression or open a file that it found in place of a symbol.
 NUMBERS = {symbol: z for z, symbol in enumerate(gto.ELEMENTS[: RADON + 1]) if z} | {"D": 1}
+GROUND_STATES = json.loads(Path(__file__).with_name("ground-states.json").read_text())
 
 
 def _atoms(geometry: dict[str, Any]) -> list[tuple[int, list[float]]]:
@@ -35,6 +38,17 @@ def _atoms(geometry: dict[str, Any]) -> list[tuple[int, list[float]]]:
     return [(NUMBERS[symbol], point) for symbol, point in zip(symbols, points, strict=True)]
 
 
+def _usual_multiplicity(numbers: list[int], charge: int, electrons: int) -> int:
+    symbols = sorted(gto.ELEMENTS[z] for z in numbers)
+    if undecided := [symbol for symbol in symbols if symbol in GROUND_STATES["undecided"]]:
+        raise ToolError(
+            f"with {undecided[0]}, the lowest spin is often not the ground state: "
+            "give the geometry a multiplicity"
+        )
+    species = " ".join(symbols) + (f" {charge:+}" if charge else "")
+    return int(GROUND_STATES["multiplicities"].get(species, electrons % 2 + 1))
+
+
 def _molecule(geometry: dict[str, Any], basis: str) -> Any:
     atoms = _atoms(geometry)
     # These bases describe only the valence electrons of heavy elements.
@@ -50,7 +64,10 @@ def _molecule(geometry: dict[str, Any], basis: str) -> Any:
         )
     charge = int(geometry.get("charge", 0))
     electrons = molecule.nelectron - charge
-    unpaired = int(geometry.get("multiplicity", electrons % 2 + 1)) - 1
+    if "multiplicity" in geometry:
+        unpaired = int(geometry["multiplicity"]) - 1
+    else:
+        unpaired = _usual_multiplicity([z for z, _ in atoms], charge, electrons) - 1
     possible = electrons > 0 and 0 <= unpaired <= electrons and (electrons - unpaired) % 2 == 0
     if not possible or electrons + unpaired > 2 * molecule.nao:
         raise ToolError(
@@ -73,6 +90,7 @@ def dft_energy(
         )
     levels, filled = np.asarray(field.mo_energy) * HARTREE2EV, np.asarray(field.mo_occ) > 0
     outputs = {"energy": field.e_tot, "homo": levels[filled].max()}
+    outputs["multiplicity"] = molecule.spin + 1
     if not filled.all():
         outputs["lumo"] = levels[~filled].min()
         outputs["gap"] = outputs["lumo"] - outputs["homo"]

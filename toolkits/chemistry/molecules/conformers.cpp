@@ -37,6 +37,8 @@ Mol with_hydrogens(std::string_view smiles) {
 Geometry geometry_of(const RDKit::ROMol& mol, const std::string& smiles, int conformer) {
   Geometry geometry{.charge = RDKit::MolOps::getFormalCharge(mol), .smiles = smiles};
   int unpaired = 0;
+  // A bare atom's or a carbyne's free valences are not all unpaired.
+  bool shows_spin = mol.getNumAtoms() > 1;
   for (const auto* atom : mol.atoms()) {
     const auto& point = mol.getConformer(conformer).getAtomPos(atom->getIdx());
     const bool deuterium = atom->getAtomicNum() == 1 && atom->getIsotope() == 2;
@@ -45,8 +47,9 @@ Geometry geometry_of(const RDKit::ROMol& mol, const std::string& smiles, int con
     geometry.symbols.push_back(deuterium ? "D" : atom->getSymbol());
     geometry.coordinates.push_back({{{point.x}, {point.y}, {point.z}}});
     unpaired += static_cast<int>(atom->getNumRadicalElectrons());
+    shows_spin &= atom->getNumRadicalElectrons() <= 2;
   }
-  if (unpaired > 0) geometry.multiplicity = unpaired + 1;
+  if (unpaired > 0 && shows_spin) geometry.multiplicity = unpaired + 1;
   return geometry;
 }
 

@@ -1,5 +1,7 @@
+#include <fmt/ranges.h>
 #include <tblite.h>
 
+#include "base/embedded.hpp"
 #include "toolkits/chemistry/geometry.hpp"
 #include "toolkits/common/constants.hpp"
 #include "toolkits/common/elements.hpp"
@@ -21,6 +23,24 @@ struct Deleter {
 template <class Pointer, void (*Delete)(Pointer*)>
 using Owned = std::unique_ptr<std::remove_pointer_t<Pointer>, Deleter<Pointer, Delete>>;
 
+// Of the ground state, where dft.py's table knows it, and otherwise the lowest.
+int usual_multiplicity(Geometry geometry, double electrons) {
+  static const Json table = parse_json(embedded_files().at("data/ground-states.json")).value();
+  for (auto& symbol : geometry.symbols) {
+    require(
+        !std::ranges::contains(array_at(table, "/undecided"), Json(symbol)),
+        "with {}, the lowest spin is often not the ground state: give the geometry a multiplicity",
+        symbol);
+    if (symbol == "D") symbol = "H";
+  }
+  std::ranges::sort(geometry.symbols);
+  if (geometry.charge.value_or(0) != 0)
+    geometry.symbols.push_back(fmt::format("{:+}", *geometry.charge));
+  const auto known =
+      number_at(table, fmt::format("/multiplicities/{}", fmt::join(geometry.symbols, " ")));
+  return static_cast<int>(known.value_or(std::fmod(electrons, 2) == 0 ? 1 : 2));
+}
+
 // GFN2-xTB for one molecule, in atomic units. Each calculation starts from the last one's charges.
 class Xtb {
  public:
@@ -34,7 +54,8 @@ class Xtb {
       require(numbers.back() <= heaviest_element, "GFN2-xTB has no elements past radon");
       electrons += numbers.back();
     }
-    const int multiplicity = geometry.multiplicity.value_or(std::fmod(electrons, 2) == 0 ? 1 : 2);
+    const int multiplicity =
+        geometry.multiplicity ? *geometry.multiplicity : usual_multiplicity(geometry, electrons);
     require(std::abs(charge) <= 10 && electrons > 0, "a charge of {} is impossible, or past ±10",
             charge);
     require(multiplicity > 0 && multiplicity <= electrons + 1 &&
@@ -111,7 +132,7 @@ auto xtb_energy(const Geometry& geometry) {
                     geometry.charge.value_or(0) == 0
                         ? Given(xtb.get(tblite_get_result_dipole, 3).norm() * debyes)
                         : Given(),
-                    xtb.get(tblite_get_result_charges, xtb.start.size() / 3));
+                    xtb.get(tblite_get_result_charges, xtb.start.size() / 3), xtb.unpaired + 1);
 }
 
 const Declare energy_tool(
@@ -131,7 +152,8 @@ const Declare energy_tool(
                  {"lumo", "orbital_energy", "eV"},
                  {"gap", "homo_lumo_gap", "eV"},
                  {"dipole", "molecular_dipole", "debye"},
-                 {"charges", "partial_charge[]"}},
+                 {"charges", "partial_charge[]"},
+                 {"multiplicity", "spin_multiplicity"}},
      .example = R"({"geometry": "$parse_xyz.geometry"})"});
 
 // BFGS, with steps that are bounded, and halved until the energy falls.
@@ -167,6 +189,7 @@ std::tuple<Geometry, double> xtb_optimize(Geometry geometry) {
     energy = reached;
   }
   set_positions(geometry, (positions * bohr).reshaped(3, positions.size() / 3));
+  geometry.multiplicity = xtb.unpaired + 1;
   return {geometry, energy};
 }
 

@@ -75,7 +75,7 @@ std::vector<Reflection> reflections(const Crystal& crystal, double reach) {
 }
 
 using Pattern = std::tuple<std::vector<double>, std::vector<double>, std::vector<Miller>,
-                           std::vector<double>, std::vector<int>>;
+                           std::vector<double>, std::vector<int>, double>;
 
 Pattern powder_pattern(const Crystal& crystal, double wavelength, double max_two_theta,
                        double b_factor, double weakest) {
@@ -112,7 +112,8 @@ Pattern powder_pattern(const Crystal& crystal, double wavelength, double max_two
   require(std::isnormal(strongest),
           "the intensities are out of range; check the wavelength and b_factor");
   Pattern pattern;
-  auto& [angles, intensities, indices, spacings, multiplicities] = pattern;
+  auto& [angles, intensities, indices, spacings, multiplicities, radiation] = pattern;
+  radiation = wavelength;
   for (const auto& [sum, multiplicity] : peaks) {
     if (100 * sum.strength < weakest * strongest) continue;
     spacings.push_back(1 / std::sqrt(sum.inverse_square));
@@ -143,7 +144,8 @@ const Declare powder_tool(
                  {"intensity", "diffraction_intensity[]"},
                  {"hkl", "miller_indices[]"},
                  {"spacing", "plane_spacing[]", "Å"},
-                 {"multiplicity", "count[]"}},
+                 {"multiplicity", "count[]"},
+                 {"wavelength", "xray_wavelength", "Å"}},
      .example = R"({"crystal": "$crystal_from_prototype.crystal", "wavelength": 1.5406})"});
 
 }  // namespace

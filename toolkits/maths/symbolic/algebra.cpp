@@ -1,6 +1,8 @@
 #include "toolkits/maths/symbolic/algebra.hpp"
 
 #include <symengine/eval.h>
+#include <symengine/eval_double.h>
+#include <symengine/real_double.h>
 
 #include <cmath>
 
@@ -15,7 +17,8 @@ using Handle = se::RCP<const se::Basic>;
 
 constexpr double max_terms = 5000;
 constexpr int max_nodes = 20'000;
-constexpr int probes = 6;
+constexpr int near_probes = 24;  // from 0.2 to 4.5
+constexpr int all_probes = 180;  // the rest reach ever further, to 1e±65
 
 void count_nodes(const Exact& formula, int& left) {
   require(--left > 0, "the formula grows too large");
@@ -86,14 +89,20 @@ Exact converted(const Syntax& syntax, const Substitutions& substitutions) {
   return name == "/" ? a / b : name == "log" ? applied("log", a) / applied("log", b) : raised(a, b);
 }
 
+double probed(const Handle& name, int probe) {
+  const auto seed = std::hash<std::string>()(fmt::format("{} {}", name->__str__(), probe));
+  const double share = scattered_point(static_cast<int>(seed % 1'000'003), 1)[0];
+  if (probe < near_probes) return std::exp(1.5 * share);
+  return std::exp(1.5 * std::pow(1.03, probe - near_probes) * std::cbrt(share));
+}
+
 Exact precisely(const Exact& formula, int probe, unsigned long bits) try {
   se::set_basic names;
   collect_names(formula, names);
   se::map_basic_basic values;
   for (const auto& name : names) {
-    const auto seed = static_cast<int>(std::hash<std::string>()(name->__str__()) % 1'000'003);
-    const double value = std::exp(scattered_point(seed + 7919 * probe, 1)[0] * 1.5);
-    values[name] = se::evalf(*decimal(value).get_basic(), bits, se::EvalfDomain::Real);
+    values[name] =
+        se::evalf(*decimal(probed(name, probe)).get_basic(), bits, se::EvalfDomain::Real);
   }
   return se::evalf(*formula.subs(values).get_basic(), bits, se::EvalfDomain::Complex);
 } catch (const se::SymEngineException&) {
@@ -104,6 +113,83 @@ std::complex<double> as_complex(const Exact& number) try {
   return static_cast<std::complex<double>>(number);
 } catch (const se::SymEngineException&) {
   return NAN;
+}
+
+// What decides where a formula must be probed.
+struct Landscape {
+  explicit Landscape(const Exact& formula) {
+    collect_names(formula, names);
+    survey(formula, false);
+  }
+
+  // Also NaN where the part is not real.
+  double roughly(const Handle& part, int probe) const try {
+    se::map_basic_basic values;
+    for (const auto& name : names) values[name] = se::real_double(probed(name, probe));
+    return se::eval_double(*part->subs(values));
+  } catch (const se::SymEngineException&) {
+    return NAN;
+  }
+
+  se::set_basic names;
+  se::set_basic hinges;     // the formula may take another branch where one changes sign
+  se::set_basic exponents;  // where one is large, rounding swallows whole terms
+
+ private:
+  void survey(const Exact& part, bool in_branch) {
+    se::set_basic own;
+    collect_names(part, own);
+    if (own.empty()) return;
+    const auto parts = parts_of(part);
+    const auto [base, exponent] = as_power(part);
+    const bool is_exponential = base == Exact(se::E);
+    const bool is_saturating = is<se::Tanh>(part) || is<se::Sinh>(part) || is<se::Cosh>(part);
+    const bool is_error_function = is<se::Erf>(part) || is<se::Erfc>(part);
+    const bool is_wave = is<se::Sin>(part) || is<se::Cos>(part) || is<se::Tan>(part);
+    if (is_exponential) exponents.insert(exponent.get_basic());
+    if (is_saturating) exponents.insert(parts[0].get_basic());
+    if (is_error_function) exponents.insert((parts[0] * parts[0]).get_basic());
+    const bool may_turn = is<se::Add>(part) || is<se::Log>(part) || is_wave;
+    if (is<se::Tan>(part) || (in_branch && may_turn)) hinges.insert(part.get_basic());
+    // A multiplied-out square touches zero where its slope changes sign.
+    for (const auto& name : in_branch&& is<se::Add>(part) ? own : se::set_basic()) {
+      const Exact slope = derivative_of(part, name);
+      if (is<se::Add>(slope)) hinges.insert(slope.get_basic());
+    }
+    const bool is_whole_power = is<se::Integer>(exponent) && static_cast<double>(exponent) > 0;
+    const bool is_entire = is<se::Add>(part) || is<se::Mul>(part) || is_exponential || is_wave ||
+                           is_saturating || is_error_function ||
+                           (is<se::Pow>(part) && is_whole_power);
+    for (const auto& inner : parts) survey(inner, in_branch || !is_entire);
+  }
+};
+
+// By its form alone, for positive names and real parts; 0 if that leaves it open.
+int evident_sign(const Exact& formula) {
+  if (is<se::Symbol>(formula)) return 1;
+  if (const auto value = real_value(formula)) {
+    return vanishes(formula) ? 0 : std::signbit(*value) ? -1 : 1;
+  }
+  const auto parts = parts_of(formula);
+  if (parts.empty()) return 0;
+  if (is<se::Abs>(formula) || is<se::Cosh>(formula) || is<se::Erfc>(formula)) return 1;
+  if (is<se::Log>(formula)) return evident_sign(expanded(parts[0] - 1));
+  int sign = evident_sign(parts[0]);
+  if (is<se::Pow>(formula)) {
+    if (sign > 0 || is<se::Integer>(parts[1] / 2)) return 1;
+    return is<se::Integer>(parts[1]) ? sign : 0;
+  }
+  if (is<se::Add>(formula) || is<se::Mul>(formula)) {
+    for (const auto& part : std::span(parts).subspan(1)) {
+      const int own = evident_sign(part);
+      sign = is<se::Mul>(formula) ? sign * own : own == sign ? sign : 0;
+    }
+    return sign;
+  }
+  if (is<se::Gamma>(formula)) return std::max(sign, 0);
+  const bool is_odd = is<se::Sinh>(formula) || is<se::Tanh>(formula) || is<se::ATan>(formula) ||
+                      is<se::ASinh>(formula) || is<se::Erf>(formula);
+  return is_odd ? sign : 0;
 }
 
 }  // namespace
@@ -251,28 +337,76 @@ Given real_value(const Exact& formula) {
   return is_real ? Given(value.real()) : Given();
 }
 
+std::vector<int> telling_probes(const Exact& formula) {
+  const Landscape landscape(formula);
+  if (landscape.names.empty()) return {0};
+  constexpr std::size_t enough = 4;
+  constexpr std::size_t max_branches = 16;
+  struct Probes {
+    std::vector<int> mild, wild;
+  };
+  std::map<std::vector<bool>, Probes> branches;  // by the signs of the hinges
+  for (int probe = 0; probe < all_probes && branches.size() < max_branches; ++probe) {
+    std::vector<bool> signs;
+    std::vector<double> values;
+    for (const auto& hinge : landscape.hinges) {
+      signs.push_back(values.emplace_back(landscape.roughly(hinge, probe)) < 0);
+    }
+    const auto known = branches.find(signs);
+    if (known != branches.end() && known->second.mild.size() == enough) {
+      if (signs.empty()) break;
+      continue;
+    }
+    // Far out, a sign may be only rounding.
+    const auto is_sure = [&](const Handle& hinge, double value) {
+      return std::isnan(value) ||
+             (std::isnormal(value) && std::abs(value_at(hinge, probe) / value - 1.0) < 0.1);
+    };
+    const bool is_mild = std::ranges::all_of(landscape.exponents, [&](const Handle& exponent) {
+      return !(std::abs(landscape.roughly(exponent, probe)) > 40);
+    });
+    if (!is_mild && known != branches.end() && known->second.wild.size() == enough) continue;
+    if (probe >= near_probes && !std::ranges::equal(landscape.hinges, values, is_sure)) continue;
+    (is_mild ? branches[signs].mild : branches[signs].wild).push_back(probe);
+  }
+  std::vector<int> probes;
+  for (const auto& [mild, wild] : branches | std::views::values) {
+    probes.append_range(mild.empty() ? wild : mild);
+  }
+  std::ranges::sort(probes);
+  return probes;
+}
+
 // What is only rounding shrinks as the precision grows.
 bool vanishes_at(const Exact& formula, int probe) {
-  const double fine = std::abs(as_complex(precisely(formula, probe, 400)));
-  const double coarse = std::abs(value_at(formula, probe));
-  return fine == 0 || fine < (coarse == 0 ? 1e-100 : 1e-30 * coarse);
+  const auto is_zero = [](const Exact& number) {
+    return se::is_number_and_zero(*number.get_basic());
+  };
+  const Exact fine = precisely(formula, probe, 400);
+  if (is_zero(fine)) return true;
+  const Exact coarse = precisely(formula, probe, 200);
+  if (is_zero(coarse)) return std::abs(as_complex(fine)) < 1e-100;
+  return std::abs(as_complex(fine / coarse)) < 1e-30;
 }
 
 bool vanishes(const Exact& formula) {
   if (se::is_a_Number(*formula.get_basic())) return formula == 0;
-  for (int probe = 0; probe < probes; ++probe) {
-    if (!vanishes_at(formula, probe)) return false;
+  // Most formulas show at once that they do not.
+  if (std::abs(value_at(formula, 0)) > 1e-15 && Landscape(formula).exponents.empty() &&
+      !vanishes_at(formula, 0)) {
+    return false;
   }
-  return true;
+  return std::ranges::all_of(telling_probes(formula),
+                             [&](int probe) { return vanishes_at(formula, probe); });
 }
 
 int sign_of(const Exact& formula) {
-  int total = 0;
-  for (int probe = 0; probe < 4 * probes; ++probe) {
-    const auto value = value_at(formula, probe);
-    if (std::abs(value.imag()) < 1e-30 * std::abs(value)) total += value.real() > 0 ? 1 : -1;
-  }
-  return total / (4 * probes);
+  const auto value = value_at(formula, 0);
+  if (!(std::abs(value.imag()) <= 1e-30 * std::abs(value))) return 0;
+  if (const int sign = evident_sign(formula)) return sign;
+  if (terms_of(formula) > 200) return 0;
+  const auto [above, below] = as_fraction(formula);
+  return evident_sign(expanded(above)) * evident_sign(below);
 }
 
 }  // namespace orrery::toolkits

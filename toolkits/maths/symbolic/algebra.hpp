@@ -45,10 +45,12 @@ std::optional<std::vector<Exact>> coefficients_of(const Exact& formula, const Ex
 std::complex<double> value_at(const Exact& formula, int probe);
 // Only if it has no names, and is real.
 Given real_value(const Exact& formula);
-// Judged to 60 digits at several probes, so it knows identities such as sin² + cos² = 1.
+// A few probes on each branch that it takes for names from 1e-65 to 1e65, as far as a search finds.
+std::vector<int> telling_probes(const Exact& formula);
+// Judged to 60 digits at those probes, so it knows identities such as sin² + cos² = 1.
 bool vanishes(const Exact& formula);
 bool vanishes_at(const Exact& formula, int probe);
-// 1 or -1 if every probe agrees on it, and otherwise 0.
+// 1 or -1 if its form shows that for all positive names, and otherwise 0.
 int sign_of(const Exact& formula);
 
 // From one side: `side` is 1 for above. Names count as positive. The result may be infinite.

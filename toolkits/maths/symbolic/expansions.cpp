@@ -77,7 +77,11 @@ struct Expander {
   }
 
   Series exponential(const Series& exponent) const {
-    if (exponent.first < 0 && sign_of(factored(exponent).first) < 0) return {1000};
+    if (exponent.first < 0) {
+      const int sign = sign_of(factored(exponent).first);
+      require(sign != 0, "it depends on the sign of {}", text_of(exponent.terms[0]));
+      if (sign < 0) return {1000};
+    }
     return composed(applied("exp", t), exponent);
   }
 

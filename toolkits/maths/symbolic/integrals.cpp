@@ -199,7 +199,7 @@ Exact without_bars(Exact formula, const Exact& within) {
 // Guards against a pole or a jump inside the range, which the two ends cannot show.
 void check_numerically(const Exact& integrand, const Exact& x, const Exact& from, const Exact& to,
                        const Exact& result) {
-  for (const int probe : {0, 1, 2}) {
+  for (const int probe : telling_probes(result)) {
     Variables values;
     for (const auto& part : {integrand, from, to}) {
       for (const auto& name : parse_syntax(text_of(part)).free_names()) {
@@ -207,12 +207,15 @@ void check_numerically(const Exact& integrand, const Exact& x, const Exact& from
           values[name] = value_at(named, probe).real();
       }
     }
-    const double number =
-        multiple_integral(text_of(integrand), {{text_of(x), text_of(from), text_of(to)}}, values);
-    const auto claimed = value_at(result, probe);
-    require(std::abs(claimed - number) <= 1e-6 * std::abs(number) + 1e-13,
-            "no closed form holds over the whole range; use integrate for a number");
-    if (values.size() <= 1) break;
+    const auto area = [&](const Exact& height) {
+      return multiple_integral(text_of(height), {{text_of(x), text_of(from), text_of(to)}}, values);
+    };
+    const double number = area(integrand);
+    const double miss = std::abs(value_at(result, probe) - number);
+    require(
+        miss <= 1e-6 * std::abs(number) || miss <= 1e-9 * std::abs(area(applied("abs", integrand))),
+        "no closed form holds over the whole range, for all positive values of its names; use "
+        "integrate for a number");
   }
 }
 

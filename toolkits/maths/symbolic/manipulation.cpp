@@ -45,7 +45,7 @@ const Declare equivalent_tool(
     equivalent, {.name = "symbolic_equivalent",
                  .discipline = "maths",
                  .description = "Whether two formulas are identical for positive values of their "
-                                "names, judged to many digits at six points from 0.2 to 4.5.",
+                                "names, judged to many digits at sample points from 1e-65 to 1e65.",
                  .inputs = {{"first", "expression"}, {"second", "expression"}},
                  .outputs = {{"equivalent", "flag"}},
                  .example = R"x({"first": "sin(2*x)", "second": "2 * sin(x) * cos(x)"})x"});
@@ -164,10 +164,8 @@ std::vector<Exact> solutions_of(const Exact& formula, const Exact& x, int depth)
 // A solution in other names need only hold for some of their values.
 bool may_hold(const Exact& formula, const Exact& x, const Exact& solution) {
   const Exact miss = replaced(formula, x, solution);
-  for (int probe = 0; probe < 24; ++probe) {
-    if (vanishes_at(miss, probe)) return true;
-  }
-  return false;
+  return std::ranges::any_of(telling_probes(miss),
+                             [&](int probe) { return vanishes_at(miss, probe); });
 }
 
 std::tuple<Names, std::optional<std::vector<double>>> solve(const std::string& equation,

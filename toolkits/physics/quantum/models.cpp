@@ -46,6 +46,11 @@ std::tuple<double, Given, Numbers, Labels, std::vector<Labels>> particle_in_box(
           "the lengths differ over 10000-fold: treat each axis alone");
   const double least = box_energy(lengths, ground, mass);
   require(least > 1e-200 && least < 1e200, "the lengths or the mass are out of range");
+  // Relativity would lower an energy of a tenth of mc² by 5 %.
+  const double rest = mass * electron_mass * light_speed * light_speed / elementary_charge;
+  require(box_energy(lengths, chosen, mass) < 0.1 * rest,
+          "this particle is relativistic: its energy would be {:.3g} mc², and the limit is 0.1",
+          box_energy(lengths, chosen, mass) / rest);
   std::set<std::pair<double, Labels>> frontier{{least, ground}};
   Numbers levels;
   Labels degeneracies;
@@ -53,7 +58,7 @@ std::tuple<double, Given, Numbers, Labels, std::vector<Labels>> particle_in_box(
   while (true) {
     auto [energy, state] = frontier.extract(frontier.begin()).value();
     if (levels.empty() || energy > levels.back() * (1 + 1e-12)) {
-      if (std::ssize(levels) == count) break;
+      if (std::ssize(levels) == count || energy >= 0.1 * rest) break;
       levels.push_back(energy);
       degeneracies.push_back(0);
       labels.push_back(state);
@@ -76,7 +81,8 @@ const Declare box_tool(
      .discipline = "physics",
      .description = "A particle in an infinite square well or a rectangular box of up to three "
                     "dimensions: a state's energy, the probability of finding it in a region, and "
-                    "the lowest levels with their degeneracies (without spin).",
+                    "the lowest levels with their degeneracies (without spin). It is not "
+                    "relativistic, so energies stop at 0.1 mc².",
      .inputs = {{"lengths", "confinement_length[]", "nm", "", R"({"minItems": 1, "maxItems": 3})"},
                 {"mass", "particle_mass", "m_e", "", R"({"default": 1})"},
                 {"quantum_numbers", "principal_quantum_number[]", "",

@@ -19,23 +19,35 @@ class Grid {
     }
   }
 
-  // By bisection on the number of nodes, for all levels at once.
-  Numbers energies(int count) const {
-    const double floor = std::ranges::min(mesh.potentials);
+  // By bisection on the number of nodes, for all levels at once, from a guess at each and its
+  // error.
+  Vector energies(const Vector& guess, Vector error) const {
+    const auto count = guess.size();
     const double unit = kinetic_ / std::pow(mesh.nodes.back() - mesh.nodes[0], 2);
-    double height = unit + 1e-9 * std::abs(floor);
-    while (height < 1e100 && levels_below({floor + height})[0] < count) height *= 16;
-    Numbers low(count, floor), high(count, floor + height), middle(count);
-    for (bool open = true; open;) {
-      open = false;
-      for (int n = 0; n < count; ++n) middle[n] = (low[n] + high[n]) / 2;
-      const auto below = levels_below(middle);
+    error = error.array() + 1e-7 * unit + 1e-13 * guess.array().abs();
+    for (bool missed = true; missed && error.maxCoeff() < 1e100;) {
+      const auto under = levels_below(guess - error), over = levels_below(guess + error);
+      missed = false;
       for (int n = 0; n < count; ++n) {
-        (below[n] > n ? high : low)[n] = middle[n];
-        open |= high[n] - low[n] > 1e-14 * (std::abs(middle[n]) + unit);
+        if (under[n] <= n && over[n] > n) continue;
+        error[n] *= 16;
+        missed = true;
       }
     }
-    return middle;
+    Vector low = guess - error, high = guess + error;
+    for (bool open = true; open;) {
+      const Vector middle = (low + high) / 2;
+      const auto below = levels_below(middle);
+      for (int n = 0; n < count; ++n) (below[n] > n ? high : low)[n] = middle[n];
+      open = false;
+      // A state is as pure as its energy is sharp beside the gaps to its neighbours.
+      for (int n = 0; n < count; ++n) {
+        const double gap = std::min(n > 0 ? low[n] - high[n - 1] : HUGE_VAL,
+                                    n + 1 < count ? low[n + 1] - high[n] : HUGE_VAL);
+        open |= high[n] - low[n] > std::max(1e-9 * gap, 1e-14 * (std::abs(middle[n]) + unit));
+      }
+    }
+    return (low + high) / 2;
   }
 
   // Sweeps from both walls, and joins them where the state is largest.
@@ -81,11 +93,11 @@ class Grid {
     return ratio;
   }
 
-  std::vector<int> levels_below(const Numbers& energies) const {
+  std::vector<int> levels_below(const Vector& energies) const {
     std::vector<int> counts(energies.size());
     Numbers slopes(energies.size(), 1 / mesh.widths[0]);
     for (auto node = 1L; node < std::ssize(mesh.widths); ++node) {
-      for (std::size_t n = 0; n < energies.size(); ++n)
+      for (Eigen::Index n = 0; n < energies.size(); ++n)
         counts[n] += advance(slopes[n], curvature(node, energies[n]), mesh.widths[node]) < 0;
     }
     return counts;
@@ -95,11 +107,11 @@ class Grid {
 };
 
 struct Solution {
-  Solution(Mesher::Mesh mesh, double kinetic, int count)
-      : grid(std::move(mesh), kinetic), energies(grid.energies(count + 2)) {}
+  Solution(Mesher::Mesh mesh, double kinetic, const Vector& guess, const Vector& error)
+      : grid(std::move(mesh), kinetic), energies(grid.energies(guess, error)) {}
 
   Grid grid;
-  Numbers energies;  // with two more than are wanted, which set the scale
+  Vector energies;  // with two more than are wanted, which set the scale
   std::vector<Vector> states;
 };
 
@@ -107,19 +119,27 @@ struct Solution {
 Matrix extrapolated(const Matrix& coarse, const Matrix& fine) { return (4 * fine - coarse) / 3; }
 
 Vector extrapolated_energies(const Solution& coarse, const Solution& fine, int count) {
-  return extrapolated(Vector::Map(coarse.energies.data(), count),
-                      Vector::Map(fine.energies.data(), count));
+  return extrapolated(coarse.energies.head(count), fine.energies.head(count));
 }
 
 // Halves the cells until two extrapolations agree, and gives the last two solutions.
 std::pair<Solution, Solution> converge(const Mesher& mesher, double kinetic, int count) {
-  Solution coarse(mesher.mesh(1), kinetic, count);
+  const auto first = mesher.mesh(1);
+  const Vector floor = Vector::Constant(count + 2, std::ranges::min(first.potentials));
+  const double box =
+      kinetic * std::pow(pi * (count + 2) / (first.nodes.back() - first.nodes[0]), 2);
+  Solution coarse(first, kinetic, floor, Vector::Constant(count + 2, box));
+  Vector guess = coarse.energies;
+  Vector error = 1e-4 * (guess - floor);
   Vector estimate = Vector::Constant(count, HUGE_VAL);
   for (int parts = 2; parts <= 32; parts *= 2) {
-    Solution fine(mesher.mesh(parts), kinetic, count);
+    Solution fine(mesher.mesh(parts), kinetic, guess, error);
+    // Each halving moves a level a quarter as far as the last.
+    guess = fine.energies + (fine.energies - coarse.energies) / 4;
+    error = 1e-3 * (fine.energies - coarse.energies).cwiseAbs();
     const Vector better = extrapolated_energies(coarse, fine, count);
     const auto& levels = fine.energies;
-    const double spread = levels.back() - levels[0];
+    const double spread = levels[count + 1] - levels[0];
     if ((better - estimate).cwiseAbs().maxCoeff() < 1e-7 * spread) {
       for (int n = 0; n < count; ++n) {
         require(levels[n + 1] - levels[n] > 1e-9 * spread + 1e-11 * std::abs(levels[n]),

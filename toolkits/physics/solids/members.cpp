@@ -23,10 +23,18 @@ bool crosses_itself(const std::vector<Point>& ring) {
   const auto splits = [](Point a, Point b, Point c, Point d) {
     return (std::conj(b - a) * (c - a)).imag() * (std::conj(b - a) * (d - a)).imag() < 0;
   };
+  // Sides from left to right, so that each meets only those that overlap it along x.
+  std::vector<std::pair<Point, Point>> sides;
   for (std::size_t i = 0; i < ring.size(); ++i) {
     const Point a = ring[i], b = ring[(i + 1) % ring.size()];
-    for (std::size_t j = 1; j < i; ++j) {
-      if (splits(a, b, ring[j - 1], ring[j]) && splits(ring[j - 1], ring[j], a, b)) return true;
+    sides.push_back(a.real() < b.real() ? std::pair(a, b) : std::pair(b, a));
+  }
+  std::ranges::sort(sides, {}, [](const auto& side) { return side.first.real(); });
+  for (std::size_t i = 0; i < sides.size(); ++i) {
+    const auto [a, b] = sides[i];
+    for (const auto& [c, d] : std::span(sides).subspan(i + 1)) {
+      if (c.real() > b.real()) break;
+      if (splits(a, b, c, d) && splits(c, d, a, b)) return true;
     }
   }
   return false;
@@ -55,8 +63,8 @@ std::vector<Point> corners_of(const Patch& patch) {
 // The integrals of 1, x, y, x², y² and xy over a patch, measured from `origin`.
 Vector moments_of(const Patch& patch, const std::vector<Point>& ring, Point origin) {
   const auto powers = [](Point p) {
-    return Vector{
-        {1, p.real(), p.imag(), squared(p.real()), squared(p.imag()), p.real() * p.imag()}};
+    return Eigen::Vector<double, 6>(1, p.real(), p.imag(), squared(p.real()), squared(p.imag()),
+                                    p.real() * p.imag());
   };
   Vector sum = Vector::Zero(6);
   if (patch.shape == Outline::Circle) {

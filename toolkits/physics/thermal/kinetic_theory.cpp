@@ -10,6 +10,9 @@ std::tuple<double, double, double, double, Given, Given, Given, Given, Given, Gi
     const std::optional<std::array<double, 2>>& speeds) {
   const double mass = molar_mass / 1e3 / avogadro, thermal = boltzmann * temperature;
   const double likeliest = std::sqrt(2 * thermal / mass), mean = 2 * likeliest / std::sqrt(pi);
+  require(likeliest < 0.15 * light_speed,
+          "this gas is relativistic: its likeliest speed would be {:.3g} c",
+          likeliest / light_speed);
   Given share, flux, path, collisions, diffusivity, viscosity;
   if (speeds) {
     require((*speeds)[0] < (*speeds)[1], "the lower speed comes first");
@@ -20,6 +23,13 @@ std::tuple<double, double, double, double, Given, Given, Given, Given, Given, Gi
     share = faster_than((*speeds)[0]) - faster_than((*speeds)[1]);
   }
   const double density = pressure.value_or(0) / thermal;
+  // No molecule is smaller than helium, of about 0.2 nm.
+  const double diameter = 1e-9 * (cross_section ? std::sqrt(*cross_section / pi) : 0.2);
+  const double crowding = density * std::pow(diameter, 3);
+  require(crowding < 0.1, "this gas is not dilute: n d³ is {:.3g}, and the limit is 0.1", crowding);
+  const double overlap = density * std::pow(planck / std::sqrt(2 * pi * mass * thermal), 3);
+  require(!(overlap > 0.1), "this gas is quantum-degenerate: n Λ³ is {:.3g}, and the limit is 0.1",
+          overlap);
   if (pressure) flux = density * mean / 4;
   if (cross_section) {
     const double path_density = 1 / (std::sqrt(2) * *cross_section * 1e-18);
@@ -47,7 +57,8 @@ const Declare kinetic_theory_tool(
     {.name = "kinetic_theory",
      .discipline = "physics",
      .description =
-         "Maxwell-Boltzmann molecular speeds of a dilute gas; with pressure, the wall collision or "
+         "Maxwell-Boltzmann molecular speeds of a dilute, classical, non-relativistic gas; with "
+         "pressure, the wall collision or "
          "effusion flux; with a cross-section, the mean free path λ, collision rate and transport "
          "coefficients of hard spheres. These are Chapman-Enskog's D = (3π/16) v̄λ and η = (5π/32) "
          "ρv̄λ, where elementary texts put 1/3.",
