@@ -37,7 +37,9 @@ oracles = importlib.import_module("oracles")
 def packed(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str, Any]:
     """FastMCP takes a `**span`, which holds names such as "from", for one parameter."""
     spec = inspect.getfullargspec(function)
-    named = {name: value for name, value in arguments.items() if name in spec.args + spec.kwonlyargs}
+    named = {
+        name: value for name, value in arguments.items() if name in spec.args + spec.kwonlyargs
+    }
     rest = {name: value for name, value in arguments.items() if name not in named}
     return named | {spec.varkw: rest} if spec.varkw else arguments
 
