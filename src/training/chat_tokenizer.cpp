@@ -11,6 +11,8 @@ namespace {
 // llama-server marks a figure's place with these two around a random text.
 constexpr std::string_view marker_start = "<__media_";
 constexpr std::string_view marker_end = "__>";
+// Every vocabulary spells plain letters as they are, and each in tokens of its own.
+constexpr std::string_view probe = "1photosynthesisQuantumEnthalpy";
 
 Message said(Role role, std::string text) { return {role, {{std::move(text)}}}; }
 
@@ -22,26 +24,38 @@ std::size_t count_images(const Request& request) {
   return count;
 }
 
+std::string spelt_by(const Json& tokenizer, std::span<const std::int64_t> tokens) {
+  const JsonObject& vocabulary = object_at(tokenizer, "/model/vocab");
+  std::string text;
+  for (const std::int64_t token : tokens) {
+    const auto* entry = std::ranges::find_if(
+        vocabulary, [&](const auto& entry) { return entry.value() == Json(token); });
+    if (entry == vocabulary.end()) return {};
+    text += entry->key();
+  }
+  return text;
+}
+
 }  // namespace
 
-// The replies "1" and "2" show where a template puts a reply, and which token ends it.
+// Two replies that differ from their first token show where a template puts a reply, and which token ends it.
 ChatTokenizer::ChatTokenizer(const Model& model, const Checkpoint& weights, std::stop_token stop)
     : model_(model), weights_(weights), stop_(std::move(stop)) {
   const Request greeting{{said(Role::User, "Hello")}};
   const TokenIds asked = prompt(greeting);
-  const TokenIds one = followed_by(greeting, said(Role::Assistant, "1"));
-  const TokenIds two = followed_by(greeting, said(Role::Assistant, "2"));
-  const auto digit = std::ranges::mismatch(one, two).in1;
-  if (one.end() - digit < 2) {
+  const TokenIds probed = followed_by(greeting, said(Role::Assistant, std::string(probe)));
+  const TokenIds brief = followed_by(greeting, said(Role::Assistant, "2"));
+  const auto [digit, word] = std::ranges::mismatch(brief, probed);
+  if (brief.end() - digit < 2) {
     throw bad_input("the chat template of {} does not show replies", model.spec().name);
   }
   end_of_turn_ = digit[1];
-  overhang_ = asked.size() - std::min<std::size_t>(asked.size(), digit - one.begin());
+  overhang_ = asked.size() - std::min<std::size_t>(asked.size(), digit - brief.begin());
 
   const Json tokenizer = weights.read_json("tokenizer.json");
   const JsonArray& added = array_at(tokenizer, "/added_tokens");
   const auto id_of = [](const Json& token) { return integer_at(token, "/id"); };
-  if (json_at(tokenizer, "/model/vocab/1") != Json(*digit) ||
+  if (spelt_by(tokenizer, {word, std::find(word, probed.end(), end_of_turn_)}) != probe ||
       !std::ranges::contains(added, end_of_turn_, id_of)) {
     throw bad_input(
         "{} is served with another tokenizer than the tokenizer.json of {}; name its own "

@@ -55,7 +55,11 @@ class Loop {
         notice(fmt::format("round {}: there is nothing to learn from its samples", round));
       }
     } else if (options_.warm_up > 0) {
-      training_.teach(0, Objective::Sft, [&](SampleFile& samples) { demonstrate(samples); });
+      const auto write = [&](SampleFile& samples) { demonstrate(samples); };
+      if (!training_.teach(0, Objective::Sft, write)) {
+        throw bad_input("the warm-up has no episode to show; `orrery runs show {}` says why",
+                        text_at(log_.round(0), "/runs/demonstration"));
+      }
     }
     training_.finish_round(round, validate(round));
   }

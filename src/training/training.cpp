@@ -86,6 +86,14 @@ void Training::check_trainable() {
   trainer_.check(write_job(folder.path(), Objective::Sft, {{"start", trainee_.start().string()}}));
 }
 
+void Training::show_progress(const std::string& line) {
+  set_status_line(line);
+  if (!is_terminal(Stream::Err) && Clock::now() - noticed_ >= between_notices) {
+    noticed_ = Clock::now();
+    notice(line);
+  }
+}
+
 void Training::note_event(int round, const Json& event) {
   const auto kind = text_at(event, "/event");
   const auto count = [&](std::string_view pointer) { return integer_at(event, pointer); };
@@ -94,6 +102,13 @@ void Training::note_event(int round, const Json& event) {
     JsonObject counts;
     for (const auto* key : {"trained", "tied", "unscored", "too_long"}) counts[key] = event.at(key);
     log_.update(round, counts);
+    // Later rounds would be bought for nothing as well. After the first, it may be chance.
+    if (round <= 1 && count("/trained") == 0 && count("/too_long") > 0) {
+      throw bad_input(
+          "round {}: nothing is left to learn from, since {} samples are too long for the model's "
+          "context, or for the trainer's max_tokens",
+          round, count("/too_long"));
+    }
     if (count("/too_long") > 0) {
       notice(fmt::format("round {}: {} samples are too long, and are left out", round,
                          count("/too_long")));
@@ -101,6 +116,9 @@ void Training::note_event(int round, const Json& event) {
     if (count("/trained") == 0) return;
     notice(fmt::format("round {}: training on {} of {} samples, in {} steps", round,
                        count("/trained"), count("/samples"), count("/steps")));
+  } else if (kind == "scoring") {
+    show_progress(fmt::format("round {}: scoring with the {} policy, {}/{}", round,
+                              text_at(event, "/policy"), count("/done"), count("/packs")));
   } else if (kind == "step") {
     JsonObject step;
     for (const auto* key : {"step", "loss", "kl", "clip_share"}) step[key] = event.at(key);
@@ -109,14 +127,9 @@ void Training::note_event(int round, const Json& event) {
     const auto number = [&](std::string_view pointer) {
       return number_at(event, pointer).value_or(0);
     };
-    const auto line = fmt::format("round {}: step {}/{}, loss {:.4f}, KL {:.4f}, {} clipped", round,
-                                  count("/step"), count("/steps"), number("/loss"), number("/kl"),
-                                  percent(number("/clip_share")));
-    set_status_line(line);
-    if (!is_terminal(Stream::Err) && Clock::now() - noticed_ >= between_notices) {
-      noticed_ = Clock::now();
-      notice(line);
-    }
+    show_progress(fmt::format("round {}: step {}/{}, loss {:.4f}, KL {:.4f}, {} clipped", round,
+                              count("/step"), count("/steps"), number("/loss"), number("/kl"),
+                              percent(number("/clip_share"))));
   } else if (kind == "done") {
     set_status_line("");
     log_.update(round, {{"total_steps", count("/total_steps")}});

@@ -41,6 +41,7 @@ class Training {
   Path adapter_before(int round) const;
   Path write_job(const Path& folder, Objective objective, const JsonObject& more) const;
   void check_trainable();
+  void show_progress(const std::string& line);
   void note_event(int round, const Json& event);
 
   const Trainee& trainee_;

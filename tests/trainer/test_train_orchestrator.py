@@ -34,7 +34,8 @@ def test_a_local_model_is_trained_on_what_it_saw_and_then_used(user):
         for name, text in replies.items()
     )
     user.write_lines("recording/responses.jsonl", rows)
-    common = "--recorded recording --cost-weight 100 --validation 1 --candidates 2"
+    # What a random model draws differs between CPUs. With fewer draws, all returns may be tied.
+    common = "--recorded recording --cost-weight 100 --validation 1 --candidates 4"
     log = user.run(f"{TRAIN} --model tiny --out my,lead {common} --warm-up 2 --rounds 1")
     assert [entry["kind"] for entry in log["rounds"]] == ["warm-up", "search"]
     assert all(entry["steps"] and not entry["mismatched"] for entry in log["rounds"])
@@ -170,6 +171,7 @@ def test_what_cannot_be_trained_is_refused_before_anything_is_bought(user, vllm)
     assert "gemma" in changed("config.json", lambda text: text.replace(b"llama", b"gemma"))
     assert "model.safetensors" in changed("model.safetensors", lambda data: data[:-100])
     assert "another tokenizer" in changed("tokenizer.json", lambda t: t.replace(b": 49,", b": 7,"))
+    assert "another tokenizer" in changed("tokenizer.json", lambda t: t.replace(b": 104,", b": 7,"))
     assert "--weights" in user.refusal(f"{REMOTE} --out out --weights missing")
     assert 'no setting "kll"' in user.refusal(f"{REMOTE} --out out --trainer kll=1")
     assert "is not empty" in user.refusal(f"{REMOTE} --out tiny")
@@ -186,8 +188,8 @@ def test_samples_that_are_miscounted_too_long_or_tied_are_not_trained_on(user, v
     assert "not those of inference" in user.refusal(f"{REMOTE} --out a --rounds 1 --store other")
     assert "choose another --out" in user.refusal(f"{REMOTE} --out a --seed 1")
     vllm.miscount = 0
-    said = user.refusal(f"{REMOTE} --out b --rounds 1 --seed 1 --trainer max_tokens=100")
-    assert "samples are too long" in said
+    said = user.refusal(f"{REMOTE} --out b --rounds 2 --seed 1 --trainer max_tokens=100")
+    assert "samples are too long" in said and "round 2" not in said
     user.write_questions(8, answer="A")
     assert "anything to learn" in user.refusal(f"{REMOTE} --out c --rounds 1")
     assert not (user.folder / "c/adapter.gguf").exists()
