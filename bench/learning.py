@@ -12,12 +12,14 @@ WORK, so repeating the command resumes it. --train-only leaves the test question
 import argparse
 import gzip
 import json
+import os
 import random
 import shutil
 import subprocess
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import mean, stdev
 from typing import Any
@@ -25,38 +27,74 @@ from typing import Any
 import simulated_pool as pool
 
 ROOT = Path(__file__).resolve().parents[1]
-ORRERY = ROOT / "build/release/bin/orrery"
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct:BF16"
+ORRERY = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin")) / "orrery"
+MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COST_WEIGHT = 20
 ROUTER_CAPS = (0.0002, 0.0005, 0.001, 0.002, 0.004)
 EPISODE = "--no-tools --max-steps 3 --budget 1000"
 WARM_UP = "--rounds 0 --validation 0 --batch-size 8 --learning-rate 0.001"
-TRAINING = f"--cost-weight {COST_WEIGHT} --batch-size 16 --concurrency 4 --trainer clip=0.8"
-SEARCH = {
-    "reinforce++": "--candidates 2 --purchases 4",
-    "sft": "--candidates 2 --purchases 4",
-    "grpo": "--leaves 4",
-}
-Episodes = list[dict[str, Any]]
+# One round of rollouts suits every objective, so they all learn from the same search.
+LOOP = "--rounds 1 --strategy rollouts --validation 60 --concurrency 4"
+# Tokens are most of the time taken: a recorded expert's own name has up to 16, and these have one.
+NICKNAMES = ("red", "green", "blue", "black", "white", "brown", "gray", "yellow", "gold", "orange")
+LONGEST_LESSON = 250  # characters of a question that the language model is trained on
+OBJECTIVES = ["reinforce++", "sft", "grpo"]
+# Its many passes over the samples would mostly be spent on the rules.
+TERSE_PROMPTS = """
+action_format = 'short'
+rules = 'Ask an expert, then submit.'
+expert = '{{name}}'
+step = '{{model}}: {{answer}}'
+first_turn = 'Ask.'
+conflict_turn = 'Ask.'
+open_turn = 'Ask or submit.'
+forced_turn = 'Submit.'
+shown_instruction = 'Colour'
+"""
+Rows = list[dict[str, Any]]
 
 
+@dataclass(frozen=True)
+class Plan:
+    warm_up: int  # questions
+    test: int  # questions
+    loop: str  # the flags of every objective
+
+
+RECORDED = Plan(
+    warm_up=120,
+    test=300,
+    loop="--questions 150 --leaves 4 --batch-size 24 --learning-rate 1e-4 --trainer clip=2",
+)
+# Telling sub-tasks apart takes larger steps, which a stronger KL term keeps from collapsing.
+SIMULATED = Plan(
+    warm_up=80,
+    test=150,
+    loop="--questions 72 --leaves 6 --batch-size 18 --learning-rate 4e-4 --epochs 5"
+    " --trainer clip=4 --trainer kl=0.3",
+)
+
+
+@dataclass(frozen=True)
 class Study:
-    def __init__(self, options: argparse.Namespace, experts: str) -> None:
-        self.options, self.experts = options, experts
+    work: Path
+    plan: Plan
+    real_names: dict[str, str]  # of the recorded experts, if they are recorded
 
     def orrery(self, words: str) -> str:
         command = [str(ORRERY), *words.split(), "--store", "store"]
-        return subprocess.check_output(command, cwd=self.options.work, text=True)
+        return subprocess.check_output(command, cwd=self.work, text=True)
 
     def report(self, words: str) -> Any:
-        return json.loads(self.orrery(f"{words} --json {self.experts}"))
+        experts = "--recorded recording" if self.real_names else ""
+        return json.loads(self.orrery(f"{words} --json {experts}"))
 
-    def episodes(self, words: str) -> Episodes:
+    def episodes(self, words: str) -> Rows:
         run = self.report(words)["run"]
         return [json.loads(line) for line in self.orrery(f"runs export {run}").splitlines()]
 
     def train(self, out: str, flags: str) -> str:
-        log = self.report(f"train orchestrator train.jsonl --out {out} {EPISODE} {flags}")
+        log = self.report(f"train orchestrator lessons.jsonl --out {out} {EPISODE} {flags}")
         returns = [f"{r['validation']['return']:.3f}" for r in log["rounds"] if "validation" in r]
         if returns:
             print(f"{out}: validation returns {', '.join(returns)}; kept {log['best_round']}\n")
@@ -80,62 +118,87 @@ class Study:
 
     def policy(self, name: str) -> str:
         """Trains it if need be, and returns the flags that evaluate it."""
-        given = self.options
         if name == "untrained":
             return f"--orchestrator local/{MODEL} --prompts prompts {EPISODE}"
         if name == "format":
-            shown = f"--warm-up {given.warm_up} --epochs {given.warm_up_epochs}"
-            return self.train(name, f"--model {MODEL} --prompts prompts {shown} {WARM_UP}")
-        if name in SEARCH:
-            size = f"--rounds {given.rounds} --questions {given.questions}"
-            size += f" --validation {given.validation} --learning-rate {given.learning_rate}"
-            objective = f"--objective {name} {given.search or SEARCH[name]} {TRAINING}"
-            return self.train(name, f"--model local/format {objective} {size}")
+            shown = f"--warm-up {self.plan.warm_up} {WARM_UP}"
+            return self.train(name, f"--model {MODEL} --prompts prompts {shown}")
+        if name in OBJECTIVES:
+            flags = f"--objective {name} --cost-weight {COST_WEIGHT} {LOOP} {self.plan.loop}"
+            return self.train(name, f"--model local/format {flags}")
         return self.best_expert() if name == "expert" else self.router()
+
+
+def read_rows(path: Path) -> Rows:
+    with gzip.open(path, "rt") as file:
+        return [json.loads(line) for line in file]
+
+
+def write_rows(path: Path, rows: Iterable[dict[str, Any]]) -> None:
+    path.write_text("".join(json.dumps(row) + "\n" for row in rows))
+
+
+def copy_with_nicknames(recording: Path, copy: Path) -> dict[str, str]:
+    """Returns the real name of each expert of the copy."""
+    prices = json.loads((recording / "prices.json").read_text())
+    nicknames = dict(zip(sorted(prices), NICKNAMES[: len(prices)], strict=True))
+    copy.mkdir(exist_ok=True)
+    write_rows(copy / "prices.json", [{nicknames[name]: price for name, price in prices.items()}])
+    replies = read_rows(recording / "responses.jsonl.gz")
+    write_rows(copy / "responses.jsonl", (r | {"model": nicknames[r["model"]]} for r in replies))
+    return {f"recorded/{nickname}": name for name, nickname in nicknames.items()}
 
 
 @contextmanager
 def prepared(options: argparse.Namespace) -> Iterator[Study]:
     work: Path = options.work
     shutil.copytree(ROOT / "prompts/compact", work / "prompts", dirs_exist_ok=True)
-    local = f'[providers.local]\nllama_server = "{options.llama_server}"\n'
-    local += 'server_arguments = ["--threads", "1", "--parallel", "16", "--no-kv-unified"]\ncontext_tokens = 24576\n'
+    # The options would be half of every prompt. Recorded experts answer with a letter, and the
+    # simulated questions all have the same options.
+    (work / "prompts/question.toml").write_text("options = ''\n")
+    local = f"""
+[providers.local]
+llama_server = "{options.llama_server}"
+server_arguments = ["--threads", "1", "--parallel", "16", "--no-kv-unified"]
+context_tokens = 32768
+"""
     if options.pool == "simulated":
-        pool.write_questions(work / "train.jsonl", pool.make_questions("K0", 1000, 1))
-        pool.write_questions(work / "test.jsonl", pool.make_questions("M0", options.test, 1))
+        (work / "prompts/orchestrator.toml").write_text(TERSE_PROMPTS)
+        for name in "train", "lessons":
+            pool.write_questions(work / f"{name}.jsonl", pool.make_questions("K0", 1000, 1))
+        pool.write_questions(work / "test.jsonl", pool.make_questions("M0", SIMULATED.test, 1))
         with pool.serving(pool.consult, port=options.port) as url:
             (work / "orrery.toml").write_text(pool.configuration(url) + local)
-            yield Study(options, "")
+            yield Study(work, SIMULATED, {})
         return
-    # Recorded experts answer with a letter, and the options would be half of every prompt.
-    (work / "prompts/question.toml").write_text("options = ''\n")
-    recording = Path(options.pool).resolve()
-    for split in ("train",) if options.train_only else ("train", "test"):
-        with gzip.open(recording / f"{split}.jsonl.gz", "rt") as file:
-            lines = list(file)
-        random.Random(0).shuffle(lines)
-        (work / f"{split}.jsonl").write_text("".join(lines))
     (work / "orrery.toml").write_text(local)
-    yield Study(options, f"--recorded {recording}")
+    recording = Path(options.pool)
+    train = read_rows(recording / "train.jsonl.gz")
+    write_rows(work / "train.jsonl", train)
+    write_rows(work / "lessons.jsonl", (q for q in train if len(q["question"]) <= LONGEST_LESSON))
+    if not options.train_only:
+        test = read_rows(recording / "test.jsonl.gz")
+        write_rows(work / "test.jsonl", random.Random(0).sample(test, RECORDED.test))
+    yield Study(work, RECORDED, copy_with_nicknames(recording, work / "recording"))
 
 
 def mean_and_error(values: list[float]) -> str:
     return f"{mean(values):.3f} ± {stdev(values) / len(values) ** 0.5:.3f}"
 
 
-def print_row(name: str, episodes: Episodes, baseline: Episodes, simulated: bool) -> None:
-    def returns(some: Episodes) -> list[float]:
+def print_row(name: str, episodes: Rows, baseline: Rows, real_names: dict[str, str]) -> None:
+    def returns(some: Rows) -> list[float]:
         return [e["correct"] - COST_WEIGHT * e["cost_usd"] for e in some]
 
     gains = [a - b for a, b in zip(returns(episodes), returns(baseline), strict=True)]
     first = [(e["steps"][0].get("model", ""), e["discipline"]) for e in episodes]
-    if simulated:
+    if not real_names:
         suited = mean(
             name in pool.EXPERTS and pool.EXPERTS[name].speciality == t for name, t in first
         )
         choice = f"{suited:.0%} the specialist"
     else:
-        usual = Counter(expert.removeprefix("recorded/") for expert, _ in first).most_common(2)
+        usual = Counter(real_names.get(expert, "none") for expert, _ in first).most_common(2)
         choice = ", ".join(f"{count / len(first):.0%} {expert}" for expert, count in usual)
     accuracy, cost = (mean(e[key] for e in episodes) for key in ("correct", "cost_usd"))
     cells = f"{accuracy:.1%} | ${1000 * cost:.2f} | {mean_and_error(returns(episodes))}"
@@ -143,20 +206,12 @@ def print_row(name: str, episodes: Episodes, baseline: Episodes, simulated: bool
 
 
 def main() -> None:
-    others = [*SEARCH, "untrained", "expert", "router"]
+    others = [*OBJECTIVES, "untrained", "expert", "router"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("pool")
     parser.add_argument("work", type=Path)
     parser.add_argument("--llama-server", default="")
     parser.add_argument("--policies", nargs="*", choices=others, default=others)
-    parser.add_argument("--warm-up", type=int, default=160)
-    parser.add_argument("--warm-up-epochs", type=int, default=1)
-    parser.add_argument("--rounds", type=int, default=2)
-    parser.add_argument("--questions", type=int, default=80)
-    parser.add_argument("--search", help="its flags, in place of each objective's usual ones")
-    parser.add_argument("--validation", type=int, default=150)
-    parser.add_argument("--learning-rate", type=float, default=1.5e-4)
-    parser.add_argument("--test", type=int, default=400)
     parser.add_argument("--port", type=int, default=18431, help="of the simulated experts")
     parser.add_argument("--train-only", action="store_true")
     options = parser.parse_args()
@@ -166,10 +221,10 @@ def main() -> None:
             return
         print("| Policy | Accuracy | Per 1,000 | Return | Over format only | Asked first |")
         print("|---" * 6 + "|")
-        results: dict[str, Episodes] = {}
+        results: dict[str, Rows] = {}
         for name, flags in policies.items():
-            results[name] = study.episodes(f"eval test.jsonl --limit {options.test} {flags}")
-            print_row(name, results[name], results["format"], options.pool == "simulated")
+            results[name] = study.episodes(f"eval test.jsonl {flags}")
+            print_row(name, results[name], results["format"], study.real_names)
 
 
 if __name__ == "__main__":

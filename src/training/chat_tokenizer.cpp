@@ -38,7 +38,8 @@ std::string spelt_by(const Json& tokenizer, std::span<const std::int64_t> tokens
 
 }  // namespace
 
-// Two replies that differ from their first token show where a template puts a reply, and which token ends it.
+// Two replies that differ from their first token show where a template puts a reply, and which
+// token ends it.
 ChatTokenizer::ChatTokenizer(const Model& model, const Checkpoint& weights, std::stop_token stop)
     : model_(model), weights_(weights), stop_(std::move(stop)) {
   const Request greeting{{said(Role::User, "Hello")}};
