@@ -15,7 +15,7 @@ export async function episodeBrowser({ summary, report, outcomes, disciplines },
     filter("discipline", disciplines),
   ];
   const question = (line) => [
-    html("div.line", html("a", { href: `#/runs/${summary.run}/${line.position}/${line.epoch}` }, inlineProse(clip(line.question, 240)) || line.id)),
+    html("div.line", html("a", { href: `#/runs/${summary.run}/${line.position}/${line.epoch}` }, inlineProse(clip(line.question, 500)) || line.id)),
     html("div.line.under", [
       line.question && line.id, line.discipline, report.episodes > report.questions && `epoch ${line.epoch + 1}`,
     ].filter(Boolean).join(" · ")),

@@ -22,7 +22,7 @@ function curves(title, along, series, format = plain) {
     ])));
 }
 
-export function training({ report: { rounds, best_round, cost_usd, objective } }) {
+export function training({ report: { rounds, best_round, cost_usd } }) {
   if (rounds.length === 0) return empty("No round has begun");
   const validated = rounds.filter((round) => round.validation);
   const byRound = (key) => [validated.map((round) => [round.round, round.validation[key]])];
@@ -33,7 +33,7 @@ export function training({ report: { rounds, best_round, cost_usd, objective } }
   const validation = (key, format) => (round) => round.validation && format(round.validation[key]);
   return [
     tiles(
-      ["Kept", best_round == null ? "Nothing yet" : `Round ${best_round}`, `${plural(steps, "step")} of ${objective} in all`],
+      ["Kept", best_round == null ? "Nothing yet" : `Round ${best_round}`, `${plural(steps, "step")} in all`],
       kept && ["Its validation return", decimal(kept.return), `${percent(kept.accuracy)} of ${plural(kept.questions, "question")} right`],
       ["Cost", dollars(cost_usd)]),
     validated.length > 0 && section("Validation", null, html("div.thirds",

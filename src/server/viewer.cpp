@@ -13,7 +13,7 @@ namespace orrery::server {
 namespace {
 
 constexpr std::int64_t page_size = 50;
-constexpr std::size_t line_bytes = 240;
+constexpr std::size_t line_bytes = 500;
 // The report of a run with more is kept until the run changes.
 constexpr std::int64_t few_episodes = 200;
 

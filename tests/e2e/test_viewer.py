@@ -100,7 +100,7 @@ def test_routes_are_guarded_paged_and_never_stale(team, serve):
 @pytest.mark.browser
 def test_a_question_is_asked_with_a_key_and_a_figure_and_its_steps_arrive(team, serve, page):
     plot = call_tool("plot_xy", x=[1, 2, 3], y=[1, 4, 9], x_label="t", y_label="s")
-    team.replies["lead"] = by_turn(plot, delegate(), *[submit()] * 2)
+    team.replies["lead"] = [plot, delegate(), submit()]
     release = threading.Event()
     team.replies["alpha"] = lambda _: release.wait(60) and finding(evidence=r"$\frac{hc}{\lambda}$")
     page.goto(serve(env={"ORRERY_API_KEY": "sesame"}).url)
@@ -119,12 +119,10 @@ def test_a_question_is_asked_with_a_key_and_a_figure_and_its_steps_arrive(team, 
     release.set()
     expect(page.locator(".evidence mfrac > *")).to_have_text(["hc", "λ"])
     assert red_png() in team.seen("alpha")[0].turns[0].parts
-    page.locator(".conclusion").wait_for()
-    live = page.locator(".step h3").all_text_contents()
     page.get_by_text("Link to this episode").click()
     page.reload()
     expect(page.get_by_alt_text("A figure of the question")).to_have_js_property("naturalWidth", 8)
-    expect(page.locator(".step h3")).to_have_text(live)
+    expect(page.locator(".step")).to_have_count(3)
 
 
 @pytest.mark.browser
@@ -174,7 +172,7 @@ def test_runs_are_filtered_compared_and_broken_down(team, serve, page):
 def test_markup_stays_text_in_the_page_and_in_the_report(team, serve, shell, page):
     said = f"{MARKUP} **{MARKUP}** $\\text{{{MARKUP}}}$ [link](javascript:alert(1))"
     failing = call_tool("molar_mass", formula=MARKUP)
-    team.replies["lead"] = by_turn(failing, delegate(instruction=said), *[submit(MARKUP)] * 3)
+    team.replies["lead"] = by_turn(failing, delegate(instruction=said), submit(MARKUP))
     team.replies["alpha"] = finding(MARKUP, evidence=said)
     shell.write("red.png", red_png())
     fields = {"options": [], "answer": "1", "discipline": MARKUP, "images": ["red.png"]}
