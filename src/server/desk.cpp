@@ -86,6 +86,9 @@ struct Mailbox {
 }  // namespace
 
 struct Desk::Day {
+  Day(std::string day, Store& store, Run run, const Gateway::Options& options)
+      : date(std::move(day)), gateway(store, std::move(run), options) {}
+
   std::string date;
   Gateway gateway;
   std::atomic<std::int64_t> episodes = run_totals(gateway.store(), gateway.run().id).next_position;
@@ -108,11 +111,9 @@ std::shared_ptr<Desk::Day> Desk::today() {
     throw bad_input("another server with this store has {}; stop it, or give another --port",
                     options_.address);
   }
-  day_.reset(new Day{
-      date,
-      {store_,
-       std::move(run),
-       {options_.daily_budget, options_.seed, options_.stops, Gateway::OnTrouble::FailCall}}});
+  day_ = std::make_shared<Day>(date, store_, std::move(run),
+                               Gateway::Options{options_.daily_budget, options_.seed,
+                                                options_.stops, Gateway::OnTrouble::FailCall});
   return day_;
 }
 

@@ -72,6 +72,10 @@ int status_of(const Json& reply, bool is_stateless) {
 }  // namespace
 
 struct McpRoute::Session {
+  explicit Session(const Desk::Options& options)
+      : instance(options.toolbox,
+                 {.seed = static_cast<std::uint32_t>(options.seed), .stop = options.stops.drain}) {}
+
   Instance instance;
   std::mutex in_use;
   // Guarded by McpRoute::mutex_.
@@ -96,10 +100,7 @@ std::shared_ptr<McpRoute::Session> McpRoute::session(const std::string& id, bool
         throw Refusal(429, "overloaded", fmt::format("{} MCP sessions are busy", max_sessions));
       sessions_.erase(idlest);
     }
-    const auto& options = desk_.options();
-    sessions_[id].reset(new Session{
-        {options.toolbox,
-         {.seed = static_cast<std::uint32_t>(options.seed), .stop = options.stops.drain}}});
+    sessions_.emplace(id, std::make_shared<Session>(desk_.options()));
   }
   sessions_[id]->last_used = now;
   return sessions_[id];
