@@ -21,7 +21,10 @@ std::complex<double> Wire<std::complex<double>>::read(const Json& json) {
 
 Json Wire<std::complex<double>>::write(std::complex<double> number) {
   if (number.imag() == 0) return number.real();
-  return JsonObject{{"real", number.real()}, {"imag", number.imag()}};
+  JsonObject parts(2);
+  parts.emplace("real", number.real());
+  parts.emplace("imag", number.imag());
+  return parts;
 }
 
 }  // namespace orrery::toolkits

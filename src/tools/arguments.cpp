@@ -115,6 +115,20 @@ std::optional<std::array<std::size_t, 2>> extremes_of(const JsonArray& items, co
   return std::array{least.second, most.second};
 }
 
+// Whether a list's items may be any {"real", "imag"}, which then need no closer look.
+bool takes_complex_numbers(const Schema& list) {
+  static const Json complex = *parse_json(R"({"type": "object", "properties": {"real": {"type":
+      "number"}, "imag": {"type": "number"}}, "required": [], "additionalProperties": false})");
+  return list.item(0).narrowed_to(JsonObject()).json() == complex &&
+         json_at(list.json(), "/prefixItems").is_null();
+}
+
+bool has_complex_parts(const Json& value) {
+  return value.is_object() && std::ranges::all_of(value.get_object(), [](const auto& part) {
+           return (part.key() == "real" || part.key() == "imag") && part.value().is_number();
+         });
+}
+
 class Binder {
  public:
   Binder(const Tool& tool, const CallContext& context) : tool_(tool), context_(context) {}
@@ -340,7 +354,12 @@ class Binder {
       }
       auto& items = bound.emplace_array();
       items.reserve(array->size());
-      while (items.size() < array->size()) items.push_back(item(items.size()));
+      const bool takes_complex = origin.unit.empty() && takes_complex_numbers(slot.schema);
+      for (const Json& given : *array) {
+        const bool is_complex = takes_complex && has_complex_parts(given);
+        values_ += is_complex ? 3 : 0;
+        items.push_back(is_complex ? given : item(items.size()));
+      }
     }
     return bound;
   }

@@ -115,6 +115,7 @@ void settle(Mixture& mixture, const Matrix& reactions) {
 
 // Whether `name` is one of `formulas` in any spelling, and not as a gas.
 bool is_dissolved(const std::string& name, std::initializer_list<const char*> formulas) try {
+  if (name.find_first_of("He") == std::string::npos) return false;  // spares most labels a throw
   const Species species = parse_species(name);
   return species.state != "g" && std::ranges::any_of(formulas, [&](const char* formula) {
            const Species other = parse_species(formula);
@@ -138,8 +139,8 @@ std::optional<Reaction> missing_ionisation(std::vector<Reaction> reactions,
   auto names = ReactionSystem(reactions).species;
   if (!find_dissolved(names, {"H+", "H3O+", "OH-"}) || find_dissolved(names, {"e-"})) return {};
   names.append_range(initial | std::views::keys);
-  const Reaction ionisation{{{find_dissolved(names, {"H+", "H3O+"}).value_or("H+")},
-                             {find_dissolved(names, {"OH-"}).value_or("OH-")}}};
+  Reaction ionisation{{{find_dissolved(names, {"H+", "H3O+"}).value_or("H+")},
+                       {find_dissolved(names, {"OH-"}).value_or("OH-")}}};
   reactions.push_back(ionisation);
   ReactionSystem system(reactions);
   std::vector<Eigen::Index> solutes;

@@ -237,6 +237,7 @@ class Expression::Program {
   double integrated(const Node& node, const RealFunction& body, double from, double to) {
     if (from > to) return -integrated(node, body, to, from);
     std::vector<RealFunction> hinges;
+    hinges.reserve(node.hinges.size());
     for (const Node* hinge : node.hinges) {
       hinges.emplace_back([&, hinge, is_comparison = compares(*hinge)](double value) {
         slots_[node.slot] = value;

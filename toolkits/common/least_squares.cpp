@@ -77,6 +77,9 @@ Descent descend(const VectorFunction& function, const Vector& guess, int max_ste
       const Vector change = scaled.solve(residuals, damping);
       const bool is_tiny = (change.array().abs() <= 1e-13 * place.array().abs()).all();
       if (damping > 1e16 || is_tiny) return {place, true};
+      // No comparison could see so small a gain.
+      const double gain = residuals.dot(slopes * change);
+      if (damping < 1 && gain < 1e-15 * residuals.squaredNorm()) return {place - change, true};
       const auto trial = attempt(function, place - change);
       if (!trial || !(trial->squaredNorm() < residuals.squaredNorm())) continue;
       const bool is_flat = trial->squaredNorm() > (1 - 1e-14) * residuals.squaredNorm();

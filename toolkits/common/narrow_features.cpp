@@ -14,8 +14,8 @@ std::vector<double> scan_of(double lower, double upper, bool quick) {
       grid.push_back(std::lerp(lower, upper, double(step) / steps));
     return grid;
   }
-  for (double size = 1e-40; size < 1e40; size *= quick ? 1e5 : 4)
-    grid.append_range(std::array{-size, size});
+  for (int power = -132; power <= 132; power += quick ? 16 : 2)
+    grid.append_range(std::array{std::ldexp(-1.0, power), std::ldexp(1.0, power)});
   grid.append_range(std::array{lower, upper});
   std::erase_if(grid, [&](double x) { return x < lower || x > upper || std::isinf(x); });
   std::ranges::sort(grid);
@@ -50,7 +50,9 @@ std::optional<double> width_at(const RealFunction& function, double place, doubl
   double area = 0;
   double before = NAN;
   double change = NAN;
-  for (double offset = reach / 4; std::abs(offset) > nearest; offset /= quick ? 8 : 4) {
+  for (int halvings = 2; std::ldexp(std::abs(reach), -halvings) > nearest;
+       halvings += quick ? 3 : 2) {
+    const double offset = std::ldexp(reach, -halvings);
     const double value = function(place + offset);
     if (!std::isfinite(value)) break;
     const double earlier = std::exchange(change, std::abs(value - std::exchange(before, value)));
@@ -85,8 +87,8 @@ std::vector<double> cuts_at_narrow_features(const RealFunction& function,
       if (!width) continue;
       cuts.insert(place);
       // Quadrature crowds its points at the ends of a piece, so the pieces can grow quickly.
-      for (double offset = 100 * *width; offset < std::abs(reach) / 2; offset *= 1000)
-        cuts.insert(place + std::copysign(offset, reach));
+      for (int power = 7; std::ldexp(*width, power) < std::abs(reach) / 2; power += 10)
+        cuts.insert(place + std::copysign(std::ldexp(*width, power), reach));
     }
   }
   return {cuts.begin(), cuts.end()};

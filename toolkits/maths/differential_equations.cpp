@@ -297,9 +297,13 @@ std::tuple<Vector, Vector> solve_heat(const std::string& initial, double diffusi
       const double phase = mode * std::numbers::pi * x / length;
       return left ? std::sin(phase) : std::cos(phase);
     };
+    const double turn = mode * std::numbers::pi;
+    const double of_steady = left    ? (first - steady(length) * std::cos(turn)) / turn
+                             : right ? first * std::sin(turn) / turn
+                                     : 0;
     const double overlap =
         integral([&](double x) { return profile.unchecked(x) * shape(x); }, 0, length) -
-        integral([&](double x) { return steady(x) * shape(x); }, 0, length);
+        of_steady * length;
     values += (mode == 0 ? 1 : 2) * overlap / length * std::exp(-mode * mode * decay) *
               places.unaryExpr(shape);
   }

@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "toolkits/common/functions.hpp"
 #include "toolkits/maths/formulas.hpp"
 
 namespace orrery::toolkits {
@@ -99,26 +100,54 @@ const Declare regression_tool(
      .example =
          R"({"predictors": [[1, 2, 3, 4, 5], [1, 0, 1, 0, 2]], "y": [3.1, 3.9, 7.2, 7.8, 12]})"});
 
+// A formula at every x, an operation at a time: several times quicker than a point at a time.
+struct Tabulator {
+  const Vector& x;
+  Variables values;
+  Eigen::Index work = 0;
+
+  Eigen::ArrayXd of(const Syntax& part) {
+    require((work += x.size() + 100) < 500'000'000, "it would take too long to compute");
+    const auto& parts = part.parts;
+    if (part.kind == Syntax::Kind::Name && part.name == "x") return x;
+    if (parts.empty()) {
+      return Eigen::ArrayXd::Constant(
+          x.size(), Expression(part, {}, values).unchecked(std::span<const double>()));
+    }
+    if (parts.size() > 2) {
+      work += 100 * x.size();
+      return x.unaryExpr(function_of(Expression(part, {"x"}, values)));
+    }
+    Eigen::ArrayXd left = of(parts[0]);
+    if (part.is_call("negative")) return left *= -1;
+    if (part.is_call("^") && parts[1].number == 2) return left *= left;
+    if (part.is_call("+")) return left += of(parts[1]);
+    if (part.is_call("-") || part.is_call("=")) return left -= of(parts[1]);
+    if (part.is_call("*")) return left *= of(parts[1]);
+    if (part.is_call("/")) return left /= of(parts[1]);
+    work += 10 * x.size();
+    const Function& function = function_named(part.name, parts.size());
+    if (parts.size() == 1) return left.unaryExpr(function.of_one);
+    return left.binaryExpr(of(parts[1]), function.of_two);
+  }
+};
+
 std::tuple<Variables, std::optional<Variables>, Given, double> fit_curve(
     const std::string& model, const Vector& x, const Vector& y, const Variables& guess,
     const std::optional<Vector>& sigma, const Variables& fixed) {
   require_paired(x, y);
   require(!guess.empty() && guess.size() <= 30 && !guess.contains("x"),
           "guess at 1 to 30 parameters, none named x");
-  Names names = names_of(guess);
-  names.emplace_back("x");
-  const Expression formula(model, names, fixed);
+  const Syntax formula = parse_syntax(model);
+  Tabulator table{x, guess};
+  table.values.insert(fixed.begin(), fixed.end());
+  const Expression at_guess(formula, {"x"}, table.values);
+  for (const double place : x) at_guess(place);  // names any part that has no value
   const Vector weights = weights_of(y, sigma);
   const Fit fit = least_squares(
-      [&](const Vector& parameters) {
-        Vector values(names.size());
-        values.head(parameters.size()) = parameters;
-        Vector residuals(x.size());
-        for (Eigen::Index at = 0; at < x.size(); ++at) {
-          values[parameters.size()] = x[at];
-          residuals[at] = (formula(span_of(values)) - y[at]) * weights[at];
-        }
-        return residuals;
+      [&](const Vector& parameters) -> Vector {
+        for (const auto& [name, value] : with_values(guess, parameters)) table.values[name] = value;
+        return (table.of(formula) - y.array()) * weights.array();
       },
       values_of(guess));
   return {

@@ -32,6 +32,10 @@ Vector sample(Family family, const Variables& parameters, int size, int seed) {
       const auto numerator = normal();
       return numerator / gamma(at("df") / 2).sqrt();
     }
+    case Family::Fisher: {
+      const auto numerator = gamma(at("df1") / 2);
+      return numerator / gamma(at("df2") / 2);
+    }
     case Family::ChiSquared:
       return law.mean * gamma(at("df") / 2);
     case Family::Exponential:

@@ -16,9 +16,10 @@ double extrapolated_slope(const RealFunction& function, double place, double sca
   double best = NAN;
   double least = HUGE_VAL;
   double noise = 0;
-  for (double first = 0.03 * scale; first > 1e-9 * scale; first /= 30) {
+  for (int round = 1; round <= 6; ++round) {
     std::vector<Eigen::Array2d> row;  // of slopes and means
-    for (double step = first; row.size() < 6; step /= 1.7) {
+    while (row.size() < 6) {
+      const double step = scale * std::pow(30, -round) / std::pow(1.7, row.size());
       const double above = function(place + step);
       const double below = function(place - step);
       const double rounding = 4e-16 * (std::abs(above) + std::abs(below)) / step;
@@ -129,6 +130,7 @@ struct Side {
     if (part.binds()) return of_accumulation(part);
     if (part.is_call("if")) return of(part.parts[of(part.parts[0]).value != 0 ? 1 : 2]);
     std::vector<Approach> arguments;
+    arguments.reserve(part.parts.size());
     for (const auto& argument : part.parts) arguments.push_back(of(argument));
     Approach result = of_call(part.name, arguments);
     result.varies = std::ranges::any_of(arguments, &Approach::varies);

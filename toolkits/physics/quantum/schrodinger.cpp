@@ -53,22 +53,26 @@ class Grid {
   // Sweeps from both walls, and joins them where the state is largest.
   Vector wavefunction(double energy) const {
     const auto last = std::ssize(mesh.widths);
-    Numbers onward(last), backward(last), mismatch(last, HUGE_VAL);
-    double slope = 1 / mesh.widths[0];
+    Numbers onward(last), backward(last), mismatch(last);
+    mismatch[0] = HUGE_VAL;
+    // In one loop, so that neither sweep waits for its divisions.
+    double rising = 1 / mesh.widths[0], falling = 1 / mesh.widths.back();
     for (auto node = 1L; node < last; ++node) {
-      mismatch[node] = slope + curvature(node, energy);
-      onward[node] = advance(slope, curvature(node, energy), mesh.widths[node]);
+      const auto mirror = last - node;
+      mismatch[node] += rising + curvature(node, energy);
+      onward[node] = advance(rising, curvature(node, energy), mesh.widths[node]);
+      mismatch[mirror] += falling;
+      backward[mirror] = advance(falling, curvature(mirror, energy), mesh.widths[mirror - 1]);
     }
-    slope = 1 / mesh.widths.back();
-    for (auto node = last - 1; node > 0; --node) {
-      mismatch[node] = std::abs(mismatch[node] + slope);
-      backward[node] = advance(slope, curvature(node, energy), mesh.widths[node - 1]);
-    }
-    const auto joint = std::ranges::min_element(mismatch) - mismatch.begin();
+    const auto joint =
+        std::ranges::min_element(mismatch, {}, [](double x) { return std::abs(x); }) -
+        mismatch.begin();
     Vector state = Vector::Zero(last + 1);
     state[joint] = 1;
-    for (auto node = joint - 1; node > 0; --node) state[node] = state[node + 1] / onward[node];
-    for (auto node = joint + 1; node < last; ++node) state[node] = state[node - 1] / backward[node];
+    for (auto node = joint - 1; node > 0; --node)
+      state[node] = state[node + 1] * (1 / onward[node]);
+    for (auto node = joint + 1; node < last; ++node)
+      state[node] = state[node - 1] * (1 / backward[node]);
     const double lobe =
         *std::ranges::find_if(state, [](double value) { return std::abs(value) > 1e-6; });
     return state / std::copysign(std::sqrt(sum(weights, state, state)), lobe);
@@ -157,8 +161,8 @@ std::pair<Solution, Solution> converge(const Mesher& mesher, double kinetic, int
       "states");
 }
 
-// <m|function|n>
-Matrix elements_of(const RealFunction& function, const Solution& solution) {
+// <m|function|n>, or only those with m = n.
+Matrix elements_of(const RealFunction& function, const Solution& solution, bool only_means) {
   const auto& [nodes, widths, potentials] = solution.grid.mesh;
   Numbers loads(nodes.size());
   for (std::size_t cell = 0; cell < widths.size(); ++cell) {
@@ -167,9 +171,9 @@ Matrix elements_of(const RealFunction& function, const Solution& solution) {
     loads[cell + 1] += half;
   }
   const auto& states = solution.states;
-  Matrix elements(states.size(), states.size());
+  Matrix elements = Matrix::Zero(std::ssize(states), std::ssize(states));
   for (int n = 0; n < std::ssize(states); ++n) {
-    for (int m = 0; m <= n; ++m)
+    for (int m = only_means ? n : 0; m <= n; ++m)
       elements(n, m) = elements(m, n) = Grid::sum(loads, states[n], states[m]);
   }
   return elements;
@@ -226,8 +230,9 @@ std::tuple<Vector, Vector, Vector, Vector, Vector, Matrix, Matrix, Matrix> solve
       samples(n, point) = fine.states[n][node];
     }
   }
-  const auto matrix = [&](const RealFunction& function) {
-    return extrapolated(elements_of(function, coarse), elements_of(function, fine));
+  const auto matrix = [&](const RealFunction& function, bool only_means = true) {
+    return extrapolated(elements_of(function, coarse, only_means),
+                        elements_of(function, fine, only_means));
   };
   // Moments about the range's end keep their digits however far it is from the origin.
   const Vector means = matrix([&](double x) { return x - lower; }).diagonal();
@@ -240,7 +245,7 @@ std::tuple<Vector, Vector, Vector, Vector, Vector, Matrix, Matrix, Matrix> solve
           positions,
           samples,
           energies.asDiagonal(),
-          matrix(observed)};
+          matrix(observed, false)};
 }
 
 const Declare schrodinger_tool(
