@@ -38,7 +38,7 @@ endfunction()
 
 # A folder includes only folders listed before it.
 foreach(folder base confine units questions parquet grading store models tools episode policies
-    evaluation search forge training server cli)
+    evaluation scale search forge training server cli)
   add_subdirectory(src/${folder})
 endforeach()
 if(ORRERY_WORKER_FROM)

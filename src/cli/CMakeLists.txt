@@ -2,7 +2,7 @@ find_package(CLI11 REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(orrery ${sources})
-target_link_libraries(orrery PRIVATE orrery::training orrery::forge orrery::server orrery::tools CLI11::CLI11)
+target_link_libraries(orrery PRIVATE orrery::training orrery::forge orrery::scale orrery::server orrery::tools CLI11::CLI11)
 use_precompiled_headers(orrery)
 add_dependencies(orrery orrery-catalogue)
 # The parser runs once, and is half of this folder's build time when optimised.

@@ -46,20 +46,25 @@ void print_report(const Report& report, bool as_json) {
 }
 
 void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>& work,
-                     const std::function<bool(const EpisodeRow&)>& wanted,
-                     const Reporter& reporter) {
+                     const std::function<bool(const EpisodeRow&)>& wanted, const Reporter& reporter,
+                     const Spread& spread) {
+  const auto paid = [&] { return paid_by_run(gateway.store(), gateway.run().id); };
+  const Money paid_before = paid();
   std::exception_ptr stop;
   try {
-    work();
+    spread.play(work);
   } catch (const Error& error) {
     if (error.kind() != Error::Kind::Stopped) throw;
     stop = std::current_exception();
   }
   auto rows = list_episodes(gateway.store(), gateway.run().id);
-  std::erase_if(rows, std::not_fn(wanted));
+  const Shard shard = spread.part().value_or(Shard{});
+  std::erase_if(rows, [&](const auto& row) { return !wanted(row) || !shard.has(row.position); });
   Report report = reporter(gateway.run(), rows);
-  report.json["spent_usd"] = gateway.spent().usd();
-  report.tables.front().rows.push_back({"Paid now", format_as(gateway.spent())});
+  spread.label(report);
+  const Money spent = paid() - paid_before;
+  report.json["spent_usd"] = spent.usd();
+  report.tables.front().rows.push_back({"Paid now", format_as(spent)});
   print_report(report, as_json);
   if (stop) std::rethrow_exception(stop);
   if (const auto open = std::ranges::count_if(rows, is_open, &EpisodeRow::outcome)) {
@@ -73,7 +78,8 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   Method method = options.method;
   method.tolerance = options.grading.rules().tolerance;
   const bool is_profile = command == "profile";
-  Workbench bench(options.common, Interrupts::PaidCalls::Await);
+  Spread spread(options.spread);
+  Workbench bench(spread.adjust(options.common), Interrupts::PaidCalls::Await);
   if (is_profile && bench.models.experts().size() > max_profiled_experts) {
     throw bad_input("a profile takes at most {} experts", max_profiled_experts);
   }
@@ -87,6 +93,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
   if (options.data.limit_samples) sample_first(dataset, count, bench.options.seed.value_or(0));
   const auto items = std::span<const Item>(dataset.items).first(count);
+  spread.require_share_of(count);
   if (options.dry_run) {
     if (!options.grading.judge.empty()) bench.models.resolve(options.grading.judge);
     print_report(estimate_bill(items, options.epochs, method, bench.models, bench.prompts),
@@ -115,21 +122,25 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   settings["left_out"] = JsonArray(left_out.begin(), left_out.end());
   settings["grading"] = grader.settings(bench.prompts);
   settings.insert(other.settings.begin(), other.settings.end());
-  Gateway gateway =
-      bench.open_gateway(bench.open_run(command, options.data.name, std::move(settings)), true);
+  std::vector<std::string> ids;
+  for (const Item& item : items) ids.push_back(item.question.id);
+  Gateway gateway = spread.open_gateway(
+      bench, bench.open_run(command, options.data.name, std::move(settings)), std::move(ids));
 
-  const Evaluation evaluation{gateway, bench.prompts, grader, bench.options.threads()};
+  const Evaluation evaluation{gateway, bench.prompts, grader, bench.options.threads(),
+                              spread.own()};
   const Player player{
       policy, roster,
       [&](const Item& item) { return declared ? declared->open(item) : TaskTools{toolbox}; },
       declared && method.kind == Method::Kind::Agent};
   if (other.work) {
-    other.work(evaluation, items, player);
+    other.work(evaluation, items, player, spread);
     return 0;
   }
   work_and_report(
       gateway, bench.options.json, [&] { evaluate(evaluation, items, options.epochs, player); },
-      [&](const EpisodeRow& row) { return row.position < count && row.epoch < options.epochs; });
+      [&](const EpisodeRow& row) { return row.position < count && row.epoch < options.epochs; },
+      report_run, spread);
   return 0;
 }
 

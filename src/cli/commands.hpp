@@ -12,6 +12,7 @@ void add_forge(const CommandLine& program);
 void add_init(const CommandLine& program);
 void add_profile(const CommandLine& program);
 void add_runs(const CommandLine& program);
+void add_runs_merge(const CommandLine& runs);
 void add_search(const CommandLine& program);
 void add_train(const CommandLine& program);
 void add_train_router(const CommandLine& train);

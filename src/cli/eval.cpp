@@ -18,6 +18,7 @@ void add_eval(const CommandLine& program) {
   const auto data = command.group("DATA");
   data.add("--epochs N", options->epochs, 1, 1000, "Independent attempts at each question");
   data.add("--gate RUN", options->gate, "Leave out what no expert of this profile got right");
+  options->spread.add_to(command);
   command.footer(
       "Examples:\n"
       "  orrery eval questions.jsonl --dry-run\n"

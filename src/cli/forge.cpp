@@ -10,7 +10,7 @@
 #include "base/console.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/workbench.hpp"
+#include "cli/forge_spread.hpp"
 #include "forge/scene_report.hpp"
 #include "questions/dataset.hpp"
 
@@ -24,6 +24,8 @@ constexpr std::size_t faults_shown = 20;
 struct ForgeFlags {
   Options common;
   ToolFlags tools;
+  SpreadFlags spread;
+  std::vector<std::string> shards;  // folders to merge
   int count = 200;
   std::string folder;
   std::string levels;
@@ -115,9 +117,10 @@ SetOptions set_options(const ForgeFlags& flags) {
   return set;
 }
 
-JsonObject forge_with(const ForgeFlags& flags, const Options& options, SetOptions set,
-                      const Prompts& prompts, const std::stop_token& stop) {
-  Smithy smithy(flags, options, stop);
+JsonObject forge_with(const ForgeFlags& flags, const Spread& spread, const Options& options,
+                      SetOptions set, const Prompts& prompts, const Stops& stops,
+                      const std::function<Gateway()>& open_gateway = nullptr) {
+  Smithy smithy(flags, options, stops.drain);
   set.seed = options.seed.value_or(0);
   const bool own = !flags.scenes.empty() || !flags.tools.toolkits.empty();
   Shares present;
@@ -128,33 +131,46 @@ JsonObject forge_with(const ForgeFlags& flags, const Options& options, SetOption
   }
   if (present.empty()) throw bad_input("no tool gives a number to ask for");
   if (own && flags.disciplines.empty()) set.disciplines = present;
-  return forge_set(flags.folder, set, smithy.repertoire, prompts, smithy.workers);
+  return forge_part({flags.folder,
+                     {flags.shards.begin(), flags.shards.end()},
+                     set,
+                     smithy.repertoire,
+                     prompts,
+                     smithy.workers,
+                     stops,
+                     open_gateway},
+                    spread);
 }
 
-JsonObject forge_with_writer(const ForgeFlags& flags, SetOptions set) {
-  Workbench bench(flags.common, Interrupts::PaidCalls::Await);
+JsonObject forge_with_writer(const ForgeFlags& flags, Spread& spread, SetOptions set) {
+  Workbench bench(spread.adjust(flags.common), Interrupts::PaidCalls::Await);
   const ModelPointer writer = bench.models.open(flags.writer);
   const JsonObject settings{{"writer", describe(*writer)},
                             {"prompts", bench.prompts.to_json({"forge"})}};
-  Gateway gateway = bench.open_gateway(bench.open_run("forge", flags.folder, settings), true);
+  std::vector<std::string> ids;
+  while (ids.size() < set.count) ids.push_back(task_id(bench.options.seed.value_or(0), ids.size()));
+  const Run run = bench.open_run("forge", flags.folder, settings);
+  const Money paid_before = paid_by_run(bench.store, run.id);
   set.writer = writer.get();
-  set.gateway = &gateway;
   auto summary =
-      forge_with(flags, bench.options, set, bench.prompts, bench.interrupts.stops().drain);
-  summary["spent_usd"] = gateway.spent().usd();
+      forge_with(flags, spread, bench.options, set, bench.prompts, bench.interrupts.stops(),
+                 [&] { return spread.open_gateway(bench, run, ids); });
+  summary["spent_usd"] = (paid_by_run(bench.store, run.id) - paid_before).usd();
   return summary;
 }
 
 int run_forge(ForgeFlags& flags) {
   const SetOptions set = set_options(flags);
+  Spread spread(flags.spread);
+  spread.require_share_of(flags.count);
   JsonObject summary;
   if (flags.writer.empty()) {
     flags.common.read_configuration();
     const Interrupts interrupts(Interrupts::PaidCalls::Abandon);
-    summary = forge_with(flags, flags.common, set, Prompts(flags.common.prompts),
-                         interrupts.stops().drain);
+    summary = forge_with(flags, spread, flags.common, set, Prompts(flags.common.prompts),
+                         interrupts.stops());
   } else {
-    summary = forge_with_writer(flags, set);
+    summary = forge_with_writer(flags, spread, set);
   }
   std::vector<std::string> lines;
   for (const auto& [key, value] : summary) {
@@ -167,7 +183,10 @@ int run_forge(ForgeFlags& flags) {
   }
   print_line(Stream::Out, flags.common.json ? dump_json(summary)
                                             : printable(fmt::to_string(fmt::join(lines, "\n"))));
-  notice("wrote tasks.jsonl and traces.jsonl in " + flags.folder);
+  notice(fmt::format("wrote {} in {}",
+                     spread.part() ? file_name(*spread.part()) + ", for `forge merge`,"
+                                   : "tasks.jsonl and traces.jsonl",
+                     flags.folder));
   return 0;
 }
 
@@ -204,6 +223,22 @@ int check(ForgeFlags& flags) {
   return status;
 }
 
+void add_set_flags(const CommandLine& command, ForgeFlags& flags) {
+  command.add("--count N", flags.count, 1, max_questions, "Tasks to make");
+  command.add("--out DIR", flags.folder, "Where tasks.jsonl and traces.jsonl go");
+  const auto set = command.group("SET");
+  set.add("--levels SHARES", flags.levels, "Default L1=21,L2=49,L3=30");
+  set.add("--disciplines SHARES", flags.disciplines,
+          "Default physics=42,chemistry=31,materials=14,life=12");
+  set.add("--test SHARE", flags.test, 0, 1,
+          "Of program shapes, held out as the test split (default 0.1)");
+  set.add("--recovery SHARE", flags.recovery, 0, 1,
+          "Of traces that recover from a failed call (default 0.25)");
+  set.add("--choices SHARE", flags.choices, 0, 1, "Of tasks that are multiple choice (default 0)");
+  set.add("--figures", flags.figures, "Also use scenes that give their data as a figure");
+  set.add("--writer MODEL", flags.writer, "Rewords the questions; with none, no model is called");
+}
+
 }  // namespace
 
 void add_forge(const CommandLine& program) {
@@ -215,32 +250,24 @@ void add_forge(const CommandLine& program) {
       command.command("verify", "Replay a set", [flags] { return verify(*flags); });
   const auto checking = command.command("check", "Try each scene out, and print a sample of it",
                                         [flags] { return check(*flags); });
-  command.add("--count N", flags->count, 1, max_questions, "Tasks to make");
-  command.add("--out DIR", flags->folder, "Where tasks.jsonl and traces.jsonl go");
-  const auto set = command.group("SET");
-  set.add("--levels SHARES", flags->levels, "Default L1=21,L2=49,L3=30");
-  set.add("--disciplines SHARES", flags->disciplines,
-          "Default physics=42,chemistry=31,materials=14,life=12");
-  set.add("--test SHARE", flags->test, 0, 1,
-          "Of program shapes, held out as the test split (default 0.1)");
-  set.add("--recovery SHARE", flags->recovery, 0, 1,
-          "Of traces that recover from a failed call (default 0.25)");
-  set.add("--choices SHARE", flags->choices, 0, 1, "Of tasks that are multiple choice (default 0)");
-  set.add("--figures", flags->figures, "Also use scenes that give their data as a figure");
-  set.add("--writer MODEL", flags->writer, "Rewords the questions; with none, no model is called");
+  const auto merging = command.command("merge", "Make a set of its shards; repeat their flags",
+                                       [flags] { return run_forge(*flags); });
+  merging.add("FOLDER", flags->shards, "Where --shard wrote");
+  for (const auto& each : {command, merging}) add_set_flags(each, *flags);
+  flags->spread.add_to(command);
   verifying.add("DIR", flags->folder, "The set");
-  for (const auto& each : {command, checking}) {
+  for (const auto& each : {command, merging, checking}) {
     each.group("SET").add(
         "--scenes PATH", flags->scenes,
         "A file or folder of scenes, instead of the built-in ones; repeat it for more");
     each.group("SET").add("--slow", flags->slow, "Also use slow scenes, such as quantum chemistry");
   }
-  for (const auto& each : {command, verifying, checking}) {
+  for (const auto& each : {command, merging, verifying, checking}) {
     flags->tools.add_to(each);
     each.add("--concurrency N", flags->common.concurrency, 1, 256,
              "Tasks at once (default: by the cores)");
   }
-  flags->common.add_call_flags(command, 10);
+  for (const auto& each : {command, merging}) flags->common.add_call_flags(each, 10);
   for (const auto& each : {verifying, checking}) flags->common.add_store_flags(each);
   command.footer(
       "Examples:\n"

@@ -9,8 +9,11 @@ void add_profile(const CommandLine& program) {
   const auto options = std::make_shared<BenchmarkOptions>();
   // A vote puts every question to every expert, and its replies serve later baselines for free.
   options->method.kind = Method::Kind::Vote;
-  options->add_to(program.command("profile", "Put every question to every expert, and compare them",
-                                  [options] { return run_benchmark("profile", *options); }));
+  const auto command =
+      program.command("profile", "Put every question to every expert, and compare them",
+                      [options] { return run_benchmark("profile", *options); });
+  options->add_to(command);
+  options->spread.add_to(command);
 }
 
 }  // namespace orrery

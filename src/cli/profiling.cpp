@@ -9,7 +9,7 @@ void profile_experts(BenchmarkOptions options,
                      const std::function<void(const State&)>& visit) {
   options.method.kind = Method::Kind::Vote;
   const auto work = [&](const Evaluation& evaluation, std::span<const Item> items,
-                        const Player& player) {
+                        const Player& player, const Spread&) {
     routing::check_training_size(player.roster, items.size());
     evaluate(evaluation, items, 1, player);
     Gateway& gateway = evaluation.gateway;

@@ -166,7 +166,8 @@ int regrade(RunsOptions& options) {
 
 void add_runs(const CommandLine& program) {
   const auto options = std::make_shared<RunsOptions>();
-  const auto runs = program.command("runs", "List, show, compare, regrade and export stored runs");
+  const auto runs =
+      program.command("runs", "List, show, compare, regrade, export and merge stored runs");
   const auto add = [&](const std::string& name, const std::string& summary,
                        int (*action)(RunsOptions&)) {
     auto command = runs.command(name, summary, [options, action] { return action(*options); });
@@ -186,6 +187,8 @@ void add_runs(const CommandLine& program) {
   exporting.add("--out PATH", options->out, "A file or folder (default: standard output)");
   exporting.add_choice("--format FORMAT", options->format,
                        "By default, what the name of --out tells");
+
+  add_runs_merge(runs);
 
   const auto regrading = add("regrade", "Grade a run's answers again, asking no expert", regrade);
   options->grading.add_to(regrading);

@@ -21,7 +21,6 @@ void fill_defaults(SearchCommand& flags) {
   flags.benchmark.data.options.usual_split = "train";
   Options configured = flags.benchmark.common;
   configured.read_configuration();
-  flags.search.given.budget = Money::from_usd(configured.budget_usd());
   auto& method = flags.benchmark.method.kind;
   if (method == Method::Kind::Orchestrator && configured.orchestrator.empty() &&
       !configured.recorded.empty()) {
@@ -31,7 +30,7 @@ void fill_defaults(SearchCommand& flags) {
 }
 
 void search_and_report(const SearchCommand& flags, const Evaluation& evaluation,
-                       std::span<const Item> items, const Player& player) {
+                       std::span<const Item> items, const Player& player, const Spread& spread) {
   Gateway& gateway = evaluation.gateway;
   const Reporter report = [&](const Run& run, const std::vector<EpisodeRow>& rows) {
     Report result = report_search(run, rows);
@@ -47,16 +46,17 @@ void search_and_report(const SearchCommand& flags, const Evaluation& evaluation,
     }
     return result;
   };
+  SearchOptions options = flags.search.options();
+  options.budget = spread.budget();
   const auto write_samples = [&] {
-    if (flags.out.empty()) return;
+    if (flags.out.empty() || spread.order()) return;
     export_search(gateway.store(), gateway.run(), ExportFormat::JsonLines, flags.out, items.size());
     notice("wrote the samples of the finished trees to " + flags.out);
   };
   try {
     work_and_report(
-        gateway, flags.benchmark.common.json,
-        [&] { search(evaluation, items, player, flags.search.options()); },
-        [&](const EpisodeRow& row) { return row.position < std::ssize(items); }, report);
+        gateway, flags.benchmark.common.json, [&] { search(evaluation, items, player, options); },
+        [&](const EpisodeRow& row) { return row.position < std::ssize(items); }, report, spread);
   } catch (const Error& error) {
     if (error.kind() == Error::Kind::Stopped) write_samples();
     throw;
@@ -89,6 +89,7 @@ void add_search(const CommandLine& program) {
   benchmark.grading.add_to(command);
   benchmark.common.add_call_flags(command, 10);
   benchmark.common.add_concurrency_flag(command);
+  benchmark.spread.add_to(command);
   command.footer(
       "A folder gives its train split, if it has one.\n\n"
       "Examples:\n"

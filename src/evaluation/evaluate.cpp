@@ -105,6 +105,8 @@ void evaluate(const Evaluation& evaluation, std::span<const Item> items, int epo
               const Player& player) {
   Gateway& gateway = evaluation.gateway;
   auto rows = plan(gateway, items, epochs);
+  std::erase_if(rows, [&](const EpisodeRow& row) { return !evaluation.shard.has(row.position); });
+  if (rows.empty()) return;
   const auto total = rows.size();
   const auto correct = std::ranges::count(rows, Outcome::Correct, &EpisodeRow::outcome);
   std::erase_if(rows, [](const EpisodeRow& row) { return !is_open(row.outcome); });

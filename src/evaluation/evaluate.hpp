@@ -3,6 +3,7 @@
 #include <span>
 
 #include "evaluation/grader.hpp"
+#include "evaluation/shard.hpp"
 #include "evaluation/task_tools.hpp"
 
 namespace orrery {
@@ -13,6 +14,7 @@ struct Evaluation {
   const Prompts& prompts;
   const Grader& grader;
   std::size_t threads = 1;
+  Shard shard;  // the questions to play; the others are only planned
 };
 
 // What answers the questions.

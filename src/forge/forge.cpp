@@ -87,14 +87,9 @@ const Cell& next_cell(std::vector<Cell>& cells, std::size_t made) {
 }
 
 // One place in the set, and what fills it.
-struct Job {
+struct Job : Draft {
   std::size_t index = 0;
   const Cell* cell = nullptr;
-  int attempts = 0;
-  std::int64_t digest = 0;  // of its question
-  JsonObject task;
-  std::string trace;
-  Image figure;
 };
 
 class Smith {
@@ -127,7 +122,7 @@ class Smith {
 
  private:
   bool finish(Job& job, Task& task, Dice& dice, Instance& tools) {
-    task.question.id = fmt::format("forge-{}-{}", options_.seed, job.index + 1);
+    task.question.id = task_id(options_.seed, job.index);
     if (dice.chance(options_.choices)) add_options(task, dice, tools);
     const bool reworded = options_.writer && reword(task, tools.toolbox());
     const bool stumbles = dice.chance(options_.recovery);
@@ -138,9 +133,10 @@ class Smith {
     // By the shape alone, so that a set of any seed can be tested on the held-out tasks of another.
     job.task["split"] = Dice(task.program.shape()).chance(options_.test) ? "test" : "train";
     if (reworded) job.task["writer"] = options_.writer->spec().name;
-    job.figure = task.question.images.empty() ? nullptr : task.question.images[0];
-    if (job.figure)
-      job.task["images"] = JsonArray{fmt::format("images/{}.png", job.figure->hash.substr(0, 16))};
+    const Image figure = task.question.images.empty() ? nullptr : task.question.images[0];
+    job.figure = figure ? figure->bytes : "";
+    if (figure)
+      job.task["images"] = JsonArray{fmt::format("images/{}.png", figure->hash.substr(0, 16))};
     JsonObject trace{{"version", trace_version}};
     for (const auto* key : {"id", "split", "discipline", "level", "shape"})
       trace[key] = job.task.at(key);
@@ -203,12 +199,68 @@ struct Tally {
 
 }  // namespace
 
-JsonObject forge_set(const Path& folder, const SetOptions& options, const Repertoire& repertoire,
-                     const Prompts& prompts, Workers& workers) {
-  auto cells = make_cells(options, repertoire);
+void make_folder(const Path& folder) {
   std::error_code error;
   create_directories(folder, error);
   if (error) throw bad_input("cannot make the folder {}: {}", folder.string(), error.message());
+}
+
+std::string task_id(std::int64_t seed, std::size_t index) {
+  return fmt::format("forge-{}-{}", seed, index + 1);
+}
+
+JsonObject settings_of(const SetOptions& options, const Repertoire& repertoire,
+                       const Prompts& prompts) {
+  const auto shares = [](const Shares& all) { return JsonObject(all.begin(), all.end()); };
+  Sha256 scenes;
+  for (const Scene& scene : repertoire.scenes()) {
+    scenes.add(scene.name + scene.text + dump_json(scene.call.arguments));
+    // Its trials show its ranges.
+    for (const Program& trial : repertoire[scene].trials) {
+      scenes.add(dump_json(arguments_of(scene.call, trial, 0)));
+    }
+  }
+  return {
+      {"version", ORRERY_VERSION},
+      {"count", options.count},
+      {"seed", options.seed},
+      {"levels", shares(options.levels)},
+      {"disciplines", shares(options.disciplines)},
+      {"test", options.test},
+      {"recovery", options.recovery},
+      {"choices", options.choices},
+      {"writer", options.writer ? options.writer->spec().name : ""},
+      {"scenes", scenes.finish().substr(0, 12)},
+      {"prompts",
+       sha256(dump_json(prompts.to_json({"forge", "agent", "question", "tools"}))).substr(0, 12)}};
+}
+
+std::size_t forge_shard(const Path& folder, Shard shard, const SetOptions& options,
+                        const Repertoire& repertoire, const Prompts& prompts, Workers& workers) {
+  auto cells = make_cells(options, repertoire);
+  make_folder(folder);
+  ShardWriter file(folder, shard, settings_of(options, repertoire, prompts));
+  Smith smith(options, repertoire, prompts);
+  std::size_t drafts = 0;
+  for (std::size_t place = 0; place < options.count;) {
+    std::vector<Job> batch;
+    for (; place < options.count && batch.size() < batch_size; ++place) {
+      const Cell& cell = next_cell(cells, place);
+      if (shard.has(static_cast<std::int64_t>(place))) batch.push_back({{}, place, &cell});
+    }
+    workers.for_each(batch.size(),
+                     [&](std::size_t i, Instance& tools) { smith.fill(batch[i], {}, tools); });
+    for (const Job& job : batch) file.write(job);
+    drafts += batch.size();
+  }
+  file.finish();
+  return drafts;
+}
+
+JsonObject forge_set(const Path& folder, const SetOptions& options, const Repertoire& repertoire,
+                     const Prompts& prompts, Workers& workers, ShardReader* shards) {
+  auto cells = make_cells(options, repertoire);
+  make_folder(folder);
   FileWriter tasks(folder / "tasks.jsonl"), traces(folder / "traces.jsonl");
   Smith smith(options, repertoire, prompts);
   std::unordered_set<std::int64_t> seen;
@@ -218,21 +270,23 @@ JsonObject forge_set(const Path& folder, const SetOptions& options, const Repert
     std::vector<Job> batch(std::min(batch_size, options.count - made));
     std::vector<Job*> open;
     for (Job& job : batch) {
-      job = {made, &next_cell(cells, made)};
+      job = {shards ? shards->next() : Draft(), made, &next_cell(cells, made)};
       open.push_back(&job);
       ++made;
     }
     // Of two equal tasks the earlier one stays, whichever was finished first.
     while (!open.empty()) {
-      workers.for_each(open.size(),
-                       [&](std::size_t i, Instance& tools) { smith.fill(*open[i], seen, tools); });
+      workers.for_each(open.size(), [&](std::size_t i, Instance& tools) {
+        Job& job = *open[i];
+        if (job.task.empty() || seen.contains(job.digest)) smith.fill(job, seen, tools);
+      });
       std::erase_if(open, [&](const Job* job) { return seen.insert(job->digest).second; });
     }
     for (Job& job : batch) {
       const Json task = std::move(job.task);
-      if (job.figure) {
+      if (!job.figure.empty()) {
         create_directory(folder / "images");
-        write_file(folder / text_at(task, "/images/0"), job.figure->bytes);
+        write_file(folder / "images" / Path(text_at(task, "/images/0")).filename(), job.figure);
       }
       tasks.write(dump_json(task) + '\n');
       traces.write(job.trace);

@@ -8,6 +8,7 @@
 
 #include "episode/prompts.hpp"
 #include "forge/repertoire.hpp"
+#include "forge/shards.hpp"
 #include "models/gateway.hpp"
 
 // Sets of tasks and traces. docs/forge.md has the files' format.
@@ -30,9 +31,22 @@ struct SetOptions {
 };
 
 // Writes tasks.jsonl and traces.jsonl whole or not at all, and returns their tallies. The same
-// options give the same bytes, on any number of workers. Shares that cannot be met are bad input.
+// options give the same bytes, on any number of workers, and from `shards` too. Shares that cannot
+// be met are bad input.
 JsonObject forge_set(const Path& folder, const SetOptions& options, const Repertoire& repertoire,
-                     const Prompts& prompts, Workers& workers);
+                     const Prompts& prompts, Workers& workers, ShardReader* shards = nullptr);
+
+// Writes the shard's file, and returns its number of drafts.
+std::size_t forge_shard(const Path& folder, Shard shard, const SetOptions& options,
+                        const Repertoire& repertoire, const Prompts& prompts, Workers& workers);
+
+// What the shards of one set agree in.
+JsonObject settings_of(const SetOptions& options, const Repertoire& repertoire,
+                       const Prompts& prompts);
+
+// Bad input if it cannot be made.
+void make_folder(const Path& folder);
+std::string task_id(std::int64_t seed, std::size_t index);
 
 struct Verification {
   std::size_t traces = 0;

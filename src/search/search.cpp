@@ -91,6 +91,9 @@ void search(const Evaluation& evaluation, std::span<const Item> items, const Pla
             const SearchOptions& options) {
   Gateway& gateway = evaluation.gateway;
   auto rows = plan(gateway, items);
+  std::erase_if(rows, [&](const EpisodeRow& row) { return !evaluation.shard.has(row.position); });
+  if (rows.empty()) return;
+  const auto total = rows.size();
   std::erase_if(rows, [](const EpisodeRow& row) { return !is_open(row.outcome); });
   // What has been paid for in part comes first, and what failed before comes last. The rest are
   // scattered, so that a budget which ends early leaves a fair sample of a sorted file.
@@ -98,7 +101,7 @@ void search(const Evaluation& evaluation, std::span<const Item> items, const Pla
     return std::tuple(row.outcome == Outcome::Failed, row.cost == Money{},
                       std::uint64_t(row.position) * 0x9E3779B97F4A7C15);
   });
-  Progress progress(gateway, items.size(), items.size() - rows.size(), std::nullopt);
+  Progress progress(gateway, total, total - rows.size(), std::nullopt);
   Forest forest{evaluation, player, options};
   Funding funding(gateway, options.budget, player.roster, options.strategy);
   parallel_for(rows.size(), evaluation.threads, [&](std::size_t index) {

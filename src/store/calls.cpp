@@ -38,7 +38,8 @@ std::optional<StoredBlob> find_blob(Store& store, std::string_view hash) {
 Hold add_hold(Store& store, std::string_view run, Money amount) {
   Hold hold = no_hold;
   store.write([&](Database& database) {
-    database.execute("INSERT INTO holds (run, nanos) VALUES (?, ?)", {run, amount.nanos});
+    // A random id tells it from another store's, when the two are merged.
+    database.execute("INSERT INTO holds VALUES (random() | 1, ?, ?)", {run, amount.nanos});
     hold = database.integer("SELECT last_insert_rowid()");
   });
   return hold;

@@ -1,6 +1,7 @@
 #include "store/tool_results.hpp"
 
 #include "base/error.hpp"
+#include "base/hash.hpp"
 
 namespace orrery {
 namespace {
@@ -14,6 +15,10 @@ std::optional<std::string> find_text(Store& store, const char* sql, std::string_
 }
 
 }  // namespace
+
+std::string tool_key_prefix(std::string_view question_id) {
+  return sha256(question_id).substr(0, 16);
+}
 
 std::optional<std::string> find_tool_result(Store& store, std::string_view key) {
   return find_text(store, "SELECT result FROM tool_results WHERE key = ?", key);

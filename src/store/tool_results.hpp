@@ -17,6 +17,9 @@ struct NewToolResult {
   std::string_view result;
 };
 
+// How the keys of a question's results begin, so that they can be taken to another machine.
+std::string tool_key_prefix(std::string_view question_id);
+
 std::optional<std::string> find_tool_result(Store& store, std::string_view key);
 
 // Stores it with its files and pictures, in one transaction. The first under a key stays.

@@ -125,7 +125,10 @@ struct Instance::Internals {
   // A key holds every earlier call and its result, so equal keys mean equal workspaces.
   ToolResult run_or_replay(Store& store, std::string_view name, const Json& arguments) {
     const auto arguments_text = dump_json(arguments);
+    const Json draw =
+        parse_json(options.draw).value_or(Json());  // It begins with the question's id.
     const auto key =
+        tool_key_prefix(text_at(draw, "/0")) +
         sha256(fmt::format("{}\n{}\n{}", history, dump_json(Json(name)), arguments_text));
     const auto found = find_tool_result(store, key);
     if (const auto json = parse_json(found.value_or(""))) {

@@ -1,0 +1,75 @@
+"""The CPU of a job on one machine, and of merging its shards, which no other machine can take over.
+
+    python bench/scale.py [--questions N] [--tasks N]
+
+Models are a loopback mock.
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from overhead import HERE, orrery, write_dataset
+
+SHARDS = [f"{number}/4" for number in range(1, 5)]
+
+
+def cpu_seconds(folder: Path, *command: object) -> float:
+    """Of the command. The tools that it runs in a sandbox may not all be counted."""
+    env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
+    process = subprocess.Popen(
+        [str(word) for word in command], cwd=folder, env=env, stdout=subprocess.DEVNULL
+    )
+    _, process.returncode, usage = os.wait4(process.pid, 0)
+    assert process.returncode == 0
+    return usage.ru_utime + usage.ru_stime
+
+
+def report(job: str, whole: float, shards: float, merge: float) -> None:
+    print(f"{job}: {whole:.2f} s alone, {shards:.2f} s as shards, {merge:.2f} s to merge them")
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--orrery", type=Path, default=HERE.parent / "build/release/bin/orrery")
+    parser.add_argument("--questions", type=int, default=10_000)
+    parser.add_argument("--tasks", type=int, default=2_000)
+    options = parser.parse_args()
+    program = options.orrery.resolve()
+    server = [sys.executable, str(HERE / "mock_server.py"), "0"]
+    with (
+        tempfile.TemporaryDirectory() as name,
+        subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as mock,
+    ):
+        try:
+            assert mock.stdout
+            url = f"http://127.0.0.1:{int(mock.stdout.readline())}/v1"
+            folder = Path(name)
+            write_dataset(folder, options.questions, 0)
+            command = orrery(program, "eval", "data.json")(folder, url, 64)
+            whole = cpu_seconds(folder, *command, "--store", "one")
+            shards = sum(cpu_seconds(folder, *command, "--shard", shard) for shard in SHARDS)
+            merge = cpu_seconds(folder, program, "runs", "merge", *folder.glob("store/shards/*"))
+            report(f"eval of {options.questions} questions", whole, shards, merge)
+
+            flags = ("--count", options.tasks, "--out")
+            whole = cpu_seconds(folder, program, "forge", *flags, "set")
+            shards = sum(
+                cpu_seconds(folder, program, "forge", *flags, "parts", "--shard", shard)
+                for shard in SHARDS
+            )
+            merge = cpu_seconds(folder, program, "forge", "merge", "parts", *flags, "merged")
+            report(f"forge of {options.tasks} tasks", whole, shards, merge)
+            for file in ("tasks.jsonl", "traces.jsonl"):
+                assert (folder / "set" / file).read_bytes() == (
+                    folder / "merged" / file
+                ).read_bytes()
+        finally:
+            mock.kill()
+
+
+if __name__ == "__main__":
+    main()
