@@ -103,11 +103,11 @@ std::tuple<double, double, double, Variables> propagate(
     const double linear = std::abs(slopes[name] * spread);
     const double slack = 1e-12 * std::abs(value);
     const bool is_resolved = spread > 1e-12 * std::abs(values.at(name));
-    require(
-        !is_resolved || !(actual > 3 * shifts.lpNorm<1>() + slack || linear > 3 * actual + slack),
-        "the formula is far from linear within the uncertainty of {}, which changes it by "
-        "{:.3g} and not by first order's {:.3g}; sweep_parameter shows how",
-        name, actual, linear);
+    const bool is_curved = actual > 3 * shifts.lpNorm<1>() + slack || linear > 3 * actual + slack;
+    require(!is_resolved || !is_curved,
+            "the formula is far from linear within the uncertainty of {}, which changes it by "
+            "{:.3g} and not by first order's {:.3g}; sweep_parameter shows how",
+            name, actual, linear);
   }
   const Vector direction = shifts.stableNormalized();
   const double share =
