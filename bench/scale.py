@@ -10,22 +10,28 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from overhead import HERE, orrery, write_dataset
+
+from forge import sample
 
 SHARDS = [f"{number}/4" for number in range(1, 5)]
 
 
 def cpu_seconds(folder: Path, *command: object) -> float:
-    """Of the command. The tools that it runs in a sandbox may not all be counted."""
+    """Of the command and its sandboxed workers."""
     env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
     process = subprocess.Popen(
         [str(word) for word in command], cwd=folder, env=env, stdout=subprocess.DEVNULL
     )
-    _, process.returncode, usage = os.wait4(process.pid, 0)
+    cpu: dict[int, float] = {}
+    while process.poll() is None:
+        sample(process.pid, cpu)
+        time.sleep(0.02)
     assert process.returncode == 0
-    return usage.ru_utime + usage.ru_stime
+    return sum(cpu.values())
 
 
 def report(job: str, whole: float, shards: float, merge: float) -> None:
@@ -35,8 +41,8 @@ def report(job: str, whole: float, shards: float, merge: float) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--orrery", type=Path, default=HERE.parent / "build/release/bin/orrery")
-    parser.add_argument("--questions", type=int, default=10_000)
-    parser.add_argument("--tasks", type=int, default=2_000)
+    parser.add_argument("--questions", type=int, default=5_000)
+    parser.add_argument("--tasks", type=int, default=1_000)
     options = parser.parse_args()
     program = options.orrery.resolve()
     server = [sys.executable, str(HERE / "mock_server.py"), "0"]
