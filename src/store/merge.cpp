@@ -139,7 +139,7 @@ Merged merge_store(const Path& into, const Path& from) {
 void merge_excerpt(Store& store, const Path& folder) { merge_tables(store, folder); }
 
 void write_excerpt(Store& store, const Excerpt& excerpt, const Path& folder) {
-  Store{folder};
+  const Store created(folder);
   with_other(store, folder, [&](Database& database) {
     database.execute_script("CREATE TEMP TABLE wanted (id TEXT PRIMARY KEY, prefix TEXT)");
     for (const auto& id : excerpt.question_ids) {
