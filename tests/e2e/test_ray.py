@@ -172,7 +172,7 @@ def test_ctrl_c_stops_the_workers_and_keeps_what_they_paid_for(team, cluster, mi
 
 def test_workers_get_the_replies_and_the_gate_of_earlier_runs(team, ray):
     busy_team(team, 3)
-    team.shell.run("profile", "data.jsonl", *ray)
+    team.shell.run("profile", "data.jsonl")
     result = team.eval("--gate", "last", *ray, method="vote").json
     assert (result["questions"], result["correct"], result["spent_usd"]) == (2, 2, 0)
     assert len(team.seen()) == 9
@@ -197,7 +197,7 @@ def test_search_and_forge_give_one_machines_files(team, ray):
 def test_a_workers_trouble_and_a_wrong_address_are_told(team, ray):
     team.dataset(1)
     team.replies["alpha"] = Error(401, "bad key")
-    complaint = team.eval(*ray, status=2).err
+    complaint = team.shell.run("profile", "data.jsonl", *ray, status=2).err
     assert "shard 1/1 on " in complaint and "bad key" in complaint
     assert not query(team.store, "SELECT * FROM holds")
     with socket.socket() as closed:
