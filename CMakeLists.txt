@@ -4,6 +4,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   message(FATAL_ERROR "Orrery needs GCC 16, which scripts/run installs.")
 endif()
 
+option(ORRERY_PACKAGE "Build for installing into a conda environment" OFF)
 option(ORRERY_TESTS "Build the tests" OFF)
 set(ORRERY_WORKER_FROM "" CACHE PATH "Another build's programs, whose native tools this one uses")
 set(ORRERY_PREFIX "${CMAKE_PREFIX_PATH}" CACHE PATH "Environment with the programs that orrery starts")
@@ -22,6 +23,7 @@ add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
 find_package(Boost CONFIG REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)
 
+include(cmake/install.cmake)
 include(cmake/precompile.cmake)
 
 # orrery_library(NAME [PUBLIC target...] [PRIVATE target...]): the sources under this folder.

@@ -1,15 +1,8 @@
-# What building and running `orrery` needs. scripts/run installs it into build/env.
+# What `orrery` stands on. scripts/run installs it into build/env, with environment-compiler.yml.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
-  - gxx=16.2
-  - binutils
-  - cmake=4.4
-  - ninja=1.13
-  - ccache=4.14
-  - mold=2.40
-  - pkg-config
   - cli11=2.7
   - cpp-httplib=0.43
   - fmt=12.2
@@ -43,4 +36,4 @@ dependencies:
   - huggingface_hub=1.32
   - python=3.13
   - libvips=8.18
-  - llama.cpp=9222=cpu*
+  - llama.cpp 9222.* cpu*

@@ -3,6 +3,7 @@
 
 root=$(cd "$(dirname "$(readlink -f "${BASH_SOURCE[0]}")")/.." && pwd)
 prefix=$root/build/env
+compilers=$prefix/bin
 
 say() { printf 'orrery: %s\n' "$*" >&2; }
 
@@ -38,7 +39,9 @@ fetch_micromamba() {
 }
 
 package_manager() {
-  local name own=$root/build/micromamba
+  local name own=$root/build/micromamba packaged=$root/../../bin/micromamba
+  # In the conda package, $root is share/orrery.
+  [[ $root == */share/orrery && -x $packaged ]] && echo "$packaged" && return
   for name in micromamba mamba conda; do
     command -v "$name" && return
   done
@@ -55,13 +58,22 @@ lock_build_folder() {
 
 unlock_build_folder() { exec 9>&-; }
 
+# The optional parts go into $prefix/envs. A package manager would refuse a $prefix that is there,
+# but is no environment.
+make_environments_folder() {
+  mkdir -p "$prefix/envs" "$prefix/conda-meta"
+  touch "$prefix/conda-meta/history"
+}
+
+packages_of() { (cd "$root" && sed -sn '/^dependencies:/,$s/^  - //p' "$@"); }
+
 # install_into FOLDER FILE... [-- PACKAGE...]: installs the environment files, and further packages.
 install_into() {
   local folder=$1 files=() manager packages verb=install
   shift
   while (($#)) && [[ $1 != -- ]]; do files+=("$1") && shift; done
   manager=$(package_manager) || exit 1
-  mapfile -t packages < <(cd "$root" && sed -sn '/^dependencies:/,$s/^  - //p' "${files[@]}")
+  mapfile -t packages < <(packages_of "${files[@]}")
   [[ -d $folder/conda-meta ]] || verb=create
   "$manager" "$verb" --yes --prefix "$folder" --override-channels --channel conda-forge \
     "${packages[@]}" "${@:2}" >&2 </dev/null || die "the packages could not be installed."
@@ -73,14 +85,14 @@ install_packages_in() {
   local folder=$1 file stale=false
   shift
   for file in "$@"; do
-    cmp -s "$root/$file" "$folder/$file" || stale=true
+    cmp -s "$root/$file" "$folder/${file##*/}" || stale=true
   done
   $stale || return 0
   say "installing the packages of $* from conda-forge into $folder"
   install_into "$folder" "$@"
 }
 
-install_packages() { install_packages_in "$prefix" "$@"; }
+install_packages() { install_packages_in "$prefix" environment-compiler.yml environment.yml "$@"; }
 
 # configure PRESET [CMAKE_ARGUMENT...]
 configure() {
@@ -99,9 +111,9 @@ configure_trainer() {
   [[ -f $folder/build.ninja ]] &&
     grep -qxF "TORCH_PYTHON:STRING=$python" "$folder/CMakeCache.txt" && return
   say "configuring the trainer"
-  PATH=$prefix/bin:$PATH cmake --fresh -S "$root/trainer" -B "$folder" -G Ninja \
-    -DTORCH_PYTHON="$python" -DCMAKE_CXX_COMPILER="$prefix/bin/g++" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER="$prefix/bin/ccache;base_dir=$root" \
+  PATH=$compilers:$PATH cmake --fresh -S "$root/trainer" -B "$folder" -G Ninja \
+    -DTORCH_PYTHON="$python" -DCMAKE_CXX_COMPILER="$compilers/g++" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER="$compilers/ccache;base_dir=$root" \
     -DCMAKE_RUNTIME_OUTPUT_DIRECTORY="$root/build/release/bin" >/dev/null ||
     die "the trainer could not be configured."
 }
@@ -110,7 +122,7 @@ configure_trainer() {
 build() {
   local folder=$root/build/$1
   [[ -f $folder/build.ninja ]] || configure "$1"
-  PATH=$prefix/bin:$PATH ninja -C "$folder" -j "$(nproc)" "$2" </dev/null 2>&1 |
+  PATH=$compilers:$PATH ninja -C "$folder" -j "$(nproc)" "$2" </dev/null 2>&1 |
     sed -uE '/^ninja: (Entering directory|no work to do)|Re-checking globbed/d' >&2 ||
     die "the build failed."
 }

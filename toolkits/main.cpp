@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/environment.hpp"
 #include "base/console.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
@@ -13,7 +14,6 @@
 #include "tools/listing.hpp"
 #include "tools/mcp/protocol.hpp"
 #include "tools/mcp/server.hpp"
-#include "tools/sandbox/launcher.hpp"
 #include "tools/types.hpp"
 
 namespace orrery::toolkits {

@@ -10,5 +10,5 @@ orrery_library(base
   PRIVATE CURL::libcurl OpenSSL::Crypto simdutf::simdutf tomlplusplus::tomlplusplus)
 target_sources(orrery_base PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_compile_definitions(orrery_base PUBLIC ORRERY_VERSION="${PROJECT_VERSION}")
-set_source_files_properties(environment.cpp
-  PROPERTIES COMPILE_DEFINITIONS ORRERY_PREFIX="${ORRERY_PREFIX}")
+set_property(SOURCE environment.cpp PROPERTY COMPILE_DEFINITIONS
+  ORRERY_PROGRAMS="${bundled_programs}" ORRERY_PROJECT="${project_files}")

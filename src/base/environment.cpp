@@ -26,6 +26,14 @@ Path data_folder() { return user_folder("XDG_DATA_HOME", ".local/share"); }
 
 Path cache_folder() { return user_folder("XDG_CACHE_HOME", ".cache"); }
 
-Path bundled_program(std::string_view name) { return Path(ORRERY_PREFIX) / "bin" / name; }
+Path beside_program(std::string_view name) {
+  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name).lexically_normal();
+}
+
+Path package_prefix() { return beside_program(ORRERY_PROGRAMS).parent_path(); }
+
+Path bundled_program(std::string_view name) { return package_prefix() / "bin" / name; }
+
+Path project_path(std::string_view relative) { return beside_program(ORRERY_PROJECT) / relative; }
 
 }  // namespace orrery

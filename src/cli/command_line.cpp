@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <charconv>
+#include <ranges>
 
 #include "base/error.hpp"
 #include "base/text.hpp"
@@ -44,6 +45,24 @@ Number to_number(Text name, Text text, Number least, Number most) {
                   std::is_integral_v<Number> ? "whole " : "", least, most, text);
 }
 
+// Prints the commands or flags that can finish the last word of `line`.
+void complete(const CLI::App& program, std::string_view line) {
+  const auto words = split(line, ' ');
+  const auto begun = line.substr(line.rfind(' ') + 1);
+  const CLI::App* command = &program;
+  for (const auto word : words | std::views::take(words.size() - 1) | std::views::drop(1)) {
+    if (const auto* inner = command->get_subcommand_no_throw(std::string(word))) command = inner;
+  }
+  std::vector<std::string> choices;
+  for (const auto* inner : command->get_subcommands({})) choices.push_back(inner->get_name());
+  for (const auto* option : command->get_options()) {
+    if (option->nonpositional() && begun.starts_with('-')) choices.push_back(option->get_name());
+  }
+  for (const auto& choice : choices) {
+    if (choice.starts_with(begun)) fmt::println("{}", choice);
+  }
+}
+
 }  // namespace
 
 int CommandLine::run(int argc, char** argv, const std::function<void(CommandLine)>& declare) {
@@ -55,6 +74,10 @@ int CommandLine::run(int argc, char** argv, const std::function<void(CommandLine
   app.get_formatter()->enable_footer_formatting(false);
   std::function<int()> chosen;
   declare({app, chosen});
+  if (argc > 2 && argv[1] == std::string_view("--complete")) {
+    complete(app, argv[2]);
+    return 0;
+  }
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {

@@ -9,6 +9,8 @@ void add_ask(const CommandLine& program);
 void add_grade(const CommandLine& program);
 void add_eval(const CommandLine& program);
 void add_forge(const CommandLine& program);
+void add_completion(const CommandLine& program);
+void add_doctor(const CommandLine& program);
 void add_init(const CommandLine& program);
 void add_profile(const CommandLine& program);
 void add_runs(const CommandLine& program);

@@ -27,6 +27,8 @@ void declare(const CommandLine& program) {
   add_mcp(program);
   add_serve(program);
   add_init(program);
+  add_doctor(program);
+  add_completion(program);
 }
 
 // Every call in flight holds a socket.

@@ -4,11 +4,11 @@
 
 #include <ranges>
 
+#include "base/environment.hpp"
 #include "base/hash.hpp"
 #include "base/parallel.hpp"
 #include "tools/result_text.hpp"
 #include "tools/sandbox/exposure.hpp"
-#include "tools/sandbox/launcher.hpp"
 
 namespace orrery {
 namespace {

@@ -2,7 +2,5 @@ find_package(Eigen3 REQUIRED)
 find_package(ZLIB REQUIRED)
 
 orrery_library(training PUBLIC orrery::search PRIVATE Eigen3::Eigen ZLIB::ZLIB)
-set_source_files_properties(trainer.cpp
-  PROPERTIES COMPILE_DEFINITIONS ORRERY_SOURCE="${PROJECT_SOURCE_DIR}")
 # At -O0, fmt's optimisation pragma outlives a precompiled header, and breaks Eigen's intrinsics.
 set_source_files_properties(regression.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)

@@ -16,11 +16,10 @@ constexpr Seconds poll_interval{0.05};
 constexpr std::string_view message_prefix = "orrery-trainer: ";
 
 std::string installed_trainer(const std::stop_token& stop) {
-  if (auto named = environment_variable("ORRERY_TRAINER"); !named.empty()) return named;
-  const Path program = Path(ORRERY_SOURCE) / "build/release/bin/orrery-trainer";
-  if (exists(program)) return program;
+  const Path program = trainer_program();
+  if (exists(program) || !environment_variable("ORRERY_TRAINER").empty()) return program;
   notice("installing the trainer, which happens once");
-  if (run_installer({Path(ORRERY_SOURCE) / "scripts/install-trainer"}, stop) != 0) {
+  if (run_installer({project_path("scripts/install-trainer")}, stop) != 0) {
     throw failed("the trainer could not be installed; the cause is shown above");
   }
   return program;
@@ -37,6 +36,11 @@ std::string complaint_in(const std::vector<std::string>& lines, int status) {
 }
 
 }  // namespace
+
+Path trainer_program() {
+  const Path named = environment_variable("ORRERY_TRAINER");
+  return named.empty() ? project_path("build/release/bin/orrery-trainer") : named;
+}
 
 Trainer::Trainer(std::vector<std::string> launcher, std::stop_token stop)
     : program_(installed_trainer(stop)), launcher_(std::move(launcher)), stop_(std::move(stop)) {}

@@ -15,6 +15,9 @@ namespace orrery {
 enum class Objective { ReinforcePlusPlus, Sft, Grpo };
 constexpr auto names(Objective) { return std::array{"reinforce++", "sft", "grpo"}; }
 
+// Where the trainer is, or will be once it is installed.
+Path trainer_program();
+
 // The program orrery-trainer, as docs/trainer.md describes it. Its refusals and failures are
 // thrown.
 class Trainer {

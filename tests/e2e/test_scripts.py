@@ -15,7 +15,8 @@ TOOLS = "bash cat chmod cmp curl dirname flock mkdir mv readlink rm sed sha256su
 @pytest.mark.parametrize("genuine", [True, False])
 def test_micromamba_runs_only_if_it_matches_its_checksum(tmp_path, genuine):
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
-    shutil.copy(ROOT / "environment.yml", tmp_path)
+    for name in ("environment.yml", "environment-compiler.yml"):
+        shutil.copy(ROOT / name, tmp_path)
     (tmp_path / "bin").mkdir()
     for tool in TOOLS.split():
         (tmp_path / "bin" / tool).symlink_to(shutil.which(tool) or ROOT / "build/env/bin" / tool)

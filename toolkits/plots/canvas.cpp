@@ -39,7 +39,7 @@ std::uint32_t colour_at(double share, bool diverging) {
 
 // One font, so that a plot is the same on every machine and no folders are scanned.
 bool use_bundled_font() {
-  const Path font = bundled_program("").parent_path().parent_path() / "fonts/DejaVuSans.ttf";
+  const Path font = package_prefix() / "fonts/DejaVuSans.ttf";
   FcConfig* fonts = FcConfigCreate();
   if (!FcConfigAppFontAddFile(fonts, reinterpret_cast<const FcChar8*>(font.c_str()))) {
     throw failed("cannot read the font {}", font.string());

@@ -1,3 +1,4 @@
+#include "base/environment.hpp"
 #include "base/error.hpp"
 #include "base/process.hpp"
 #include "base/text.hpp"
@@ -9,9 +10,7 @@ namespace orrery {
 void read_parquet(const Path& path, const RecordSink& sink) {
   const TemporaryFolder folder;
   const Path lines = folder.path() / "rows.jsonl";
-  const Path program =
-      std::filesystem::read_symlink("/proc/self/exe").replace_filename("orrery-parquet");
-  const Child converter({{program, path, lines}});
+  const Child converter({{beside_program("orrery-parquet"), path, lines}});
   if (converter.wait(sink.stop()) != 0) {
     throw bad_input("cannot read {} as Parquet: {}", path.string(),
                     clip(valid_utf8_prefix(trim(converter.output())), 300));

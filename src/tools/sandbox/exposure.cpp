@@ -31,8 +31,6 @@ constexpr std::array network_paths{
     "/etc/hosts",        "/etc/resolv.conf",     "/etc/nsswitch.conf", "/etc/ssl/certs",
     "/etc/ssl/cert.pem", "/etc/ca-certificates", "/etc/pki/tls/certs", "/etc/pki/ca-trust"};
 
-Path our_programs() { return bundled_program("").parent_path(); }
-
 }  // namespace
 
 std::vector<Path> readable_paths(const Grants& grants) {
@@ -46,7 +44,7 @@ std::vector<Path> readable_paths(const Grants& grants) {
   if (grants.network) add_present(network_paths);
 
   auto named = grants.readable;
-  named.push_back(our_programs().parent_path());
+  named.push_back(package_prefix());
   for (const auto& path : named) {
     std::error_code error;
     const auto target = fs::canonical(path, error);
@@ -62,7 +60,7 @@ std::vector<Path> readable_paths(const Grants& grants) {
 
 std::vector<std::string> worker_environment(const Grants& grants) {
   std::vector<std::string> variables{
-      fmt::format("PATH=/usr/local/bin:/usr/bin:/bin:{}", our_programs().string()), "HOME=/tmp",
+      fmt::format("PATH=/usr/local/bin:/usr/bin:/bin:{}/bin", package_prefix().string()), "HOME=/tmp",
       "USER=sandbox", "LANG=C.UTF-8", "TZ=UTC",
       // Tasks run side by side, and sums must not depend on the number of cores.
       "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"};

@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "base/environment.hpp"
 #include "base/error.hpp"
 
 namespace orrery {
@@ -105,10 +106,6 @@ void end_launched(int control) {
   shutdown(control, SHUT_WR);
   pollfd hang_up{control};
   poll(&hang_up, 1, patience_ms);
-}
-
-Path beside_program(std::string_view name) {
-  return std::filesystem::read_symlink("/proc/self/exe").replace_filename(name);
 }
 
 std::string no_sandbox_message(std::string_view cause) {

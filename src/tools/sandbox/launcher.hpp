@@ -59,9 +59,6 @@ class Launcher {
 // Has the keeper kill all that it started, and waits until it has.
 void end_launched(int control);
 
-// A file beside the running program.
-Path beside_program(std::string_view name);
-
 // Says that code cannot run here because of `cause`, and what to do.
 std::string no_sandbox_message(std::string_view cause);
 

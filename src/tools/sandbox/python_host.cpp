@@ -13,8 +13,8 @@
 namespace orrery {
 namespace {
 
-Path python_prefix() { return bundled_program("").parent_path().parent_path() / "envs/python"; }
-Path our_python() { return Path(ORRERY_SOURCE) / "python"; }
+Path python_prefix() { return project_path("build/env/envs/python"); }
+Path our_python() { return project_path("python"); }
 
 std::vector<std::string> python_command(const char* module, const Path& argument) {
   return {python_prefix() / "bin/python", "-sBP", "-m", module, argument};
@@ -27,7 +27,7 @@ std::vector<std::string> python_environment() {
 }
 
 void install(const JsonArray& packages, const std::stop_token& stop) {
-  std::vector<std::string> arguments{Path(ORRERY_SOURCE) / "scripts/install-python"};
+  std::vector<std::string> arguments{project_path("scripts/install-python")};
   for (const auto& package : packages) arguments.push_back(as_text(package));
   if (run_installer(std::move(arguments), stop) != 0) {
     throw failed("the packages for Python tools could not be installed; the cause is shown above");
@@ -96,7 +96,7 @@ std::unique_ptr<Worker> PythonHost::start(const Workspace& workspace, std::uint6
 
   Grants grants = source.grants;
   grants.environment.insert_range(grants.environment.begin(), python_environment());
-  grants.readable.push_back(our_python());
+  grants.readable.append_range(std::array{our_python(), python_prefix()});
   grants.readable.append_range(files());
 
   JsonObject task{{"files", array_at(needs, "/files")},

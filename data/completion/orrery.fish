@@ -1,0 +1,1 @@
+complete --command orrery --arguments '(orrery --complete (commandline --current-process --cut-at-cursor))'

@@ -1,0 +1,2 @@
+_orrery() { compadd -- ${(f)"$(orrery --complete "${words[1,CURRENT]}")"} || _files }
+compdef _orrery orrery
