@@ -5,6 +5,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
 endif()
 
 option(ORRERY_PACKAGE "Build for installing into a conda environment" OFF)
+option(CMAKE_UNITY_BUILD "Compile a folder at a time: builds take half as long, and edits longer" ON)
 option(ORRERY_TESTS "Build the tests" OFF)
 set(ORRERY_WORKER_FROM "" CACHE PATH "Another build's programs, whose native tools this one uses")
 set(ORRERY_PREFIX "${CMAKE_PREFIX_PATH}" CACHE PATH "Environment with the programs that orrery starts")
@@ -24,7 +25,7 @@ find_package(Boost CONFIG REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)
 
 include(cmake/install.cmake)
-include(cmake/precompile.cmake)
+include(cmake/compile_once.cmake)
 
 # orrery_library(NAME [PUBLIC target...] [PRIVATE target...]): the sources under this folder.
 function(orrery_library name)
@@ -36,6 +37,7 @@ function(orrery_library name)
   target_include_directories(orrery_${name} PUBLIC ${PROJECT_SOURCE_DIR}/src)
   target_link_libraries(orrery_${name} PUBLIC ${arg_PUBLIC} PRIVATE ${arg_PRIVATE})
   use_precompiled_headers(orrery_${name})
+  compile_by_folder(orrery_${name})
 endfunction()
 
 # A folder includes only folders listed before it.

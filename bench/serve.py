@@ -99,7 +99,7 @@ def memory_mb(pid: int, field: str) -> float:
 
 
 async def streams(port: int, pid: int, count: int, seconds: float) -> None:
-    start, times, errors = time.monotonic(), [], []
+    start, times, errors = time.monotonic(), list[float](), list[bytes]()
 
     async def client() -> None:
         reader, writer = await asyncio.open_connection("127.0.0.1", port)

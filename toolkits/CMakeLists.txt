@@ -31,6 +31,7 @@ macro(toolkit_module folder)
   if(NOT CMAKE_DISABLE_PRECOMPILE_HEADERS)
     target_precompile_headers(${name} REUSE_FROM orrery-toolkits)
   endif()
+  compile_by_folder(${name})
   list(APPEND modules ${name})
 endmacro()
 
@@ -39,6 +40,7 @@ foreach(library_list ${library_lists})
   include(${library_list})
 endforeach()
 target_sources(orrery-toolkits PRIVATE ${sources})
+compile_by_folder(orrery-toolkits)
 
 # orrery reads the tools from this file, and so need not start the worker to list them.
 set(catalogue ${CMAKE_RUNTIME_OUTPUT_DIRECTORY}/orrery-toolkits.json)

@@ -6,8 +6,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/environment.hpp"
 #include "base/console.hpp"
+#include "base/environment.hpp"
 #include "base/files.hpp"
 #include "base/hash.hpp"
 #include "toolkits/declare.hpp"

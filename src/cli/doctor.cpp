@@ -30,7 +30,8 @@ std::string check_keys(Options options) {
 
 std::string check_models(Options options) {
   const Catalogue catalogue(options.read_configuration());
-  ModelOpener models(catalogue, {options.orchestrator, options.experts, {}, options.local_only}, {});
+  ModelOpener models(catalogue, {options.orchestrator, options.experts, {}, options.local_only},
+                     {});
   auto names = models.experts();
   names.push_back(models.orchestrator());
   for (const auto& name : names) {
@@ -62,7 +63,8 @@ std::string check_gpu(Options options) {
   const auto lines = split(trim(output), '\n');
   if (lines.back().contains("MiB")) return fmt::format("local models use {}", trim(lines.back()));
   if (!std::filesystem::exists("/dev/nvidiactl")) return "none found; local models use the CPU";
-  return "there is one, but local models use the CPU. Name a llama-server that was built for it, as "
+  return "there is one, but local models use the CPU. Name a llama-server that was built for it, "
+         "as "
          "llama_server under [providers.local]";
 }
 

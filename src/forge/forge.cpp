@@ -16,7 +16,7 @@
 namespace orrery::forge {
 namespace {
 
-constexpr std::size_t batch_size = 512;
+constexpr std::size_t forged_at_once = 512;
 constexpr int most_attempts = 600;
 
 // A level of a discipline.
@@ -267,7 +267,7 @@ JsonObject forge_set(const Path& folder, const SetOptions& options, const Repert
   Tally tally;
   for (std::size_t made = 0; made < options.count;) {
     set_status_line(fmt::format("{} of {} tasks", made, options.count));
-    std::vector<Job> batch(std::min(batch_size, options.count - made));
+    std::vector<Job> batch(std::min(forged_at_once, options.count - made));
     std::vector<Job*> open;
     for (Job& job : batch) {
       job = {shards ? shards->next() : Draft(), made, &next_cell(cells, made)};

@@ -10,7 +10,7 @@
 namespace orrery::forge {
 namespace {
 
-constexpr std::size_t batch_size = 256;
+constexpr std::size_t verified_at_once = 256;
 
 // The lines of a file that may be larger than memory.
 class Lines {
@@ -78,7 +78,7 @@ Verification verify_set(const Path& folder, Workers& workers) {
   std::unordered_map<std::string, std::string> splits;  // by shape
   while (true) {
     std::vector<Pair> batch;
-    while (batch.size() < batch_size) {
+    while (batch.size() < verified_at_once) {
       Pair pair{tasks.next(), tasks.place(), traces.next(), traces.place()};
       if (pair.task.empty() && pair.trace.empty()) break;
       if (pair.task.empty()) throw failed("{}: this trace has no task", pair.trace_place);

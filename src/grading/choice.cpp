@@ -12,10 +12,8 @@ namespace orrery::grading {
 namespace {
 
 using namespace scan;
-using Kind = Pick::Kind;
 
-constexpr std::size_t window_bytes = 1500;
-constexpr auto npos = std::string_view::npos;
+constexpr std::size_t choice_window_bytes = 1500;
 
 constexpr std::string_view praise =
     "correct|right|best|closest|nearest|most|true|appropriate|final|matching|answer";
@@ -61,7 +59,7 @@ Pick pick_in_sentence(std::string_view sentence, const OptionReader& options, bo
   constexpr std::string_view consequences = "so|therefore|thus|hence|so,|therefore,|thus,|hence,";
   Pick found;
   bool names_others = false;
-  sentence = sentence.substr(0, window_bytes);
+  sentence = sentence.substr(0, choice_window_bytes);
   for (std::size_t at = 0; at < sentence.size(); ++at) {
     if (sentence[at] == ' ' || (at > 0 && sentence[at - 1] != ' ')) continue;
     const auto before = tail(sentence.substr(0, at), 200);
@@ -75,8 +73,8 @@ Pick pick_in_sentence(std::string_view sentence, const OptionReader& options, bo
     if (at > 0 && !linked && !introduced && !asserted && !labelled && !before.ends_with(", "))
       continue;
     const auto pick = options.read(text);
-    if (pick.kind == Kind::Refused && introduced) found = pick;
-    if (pick.kind != Kind::Letters) continue;
+    if (pick.kind == Pick::Kind::Refused && introduced) found = pick;
+    if (pick.kind != Pick::Kind::Letters) continue;
 
     const bool ends = undecorated(pick.rest).find_first_not_of(") ") == npos;
     const bool concludes = closing && ends &&
@@ -85,7 +83,8 @@ Pick pick_in_sentence(std::string_view sentence, const OptionReader& options, bo
                              !ends_with_phrase(before, "or|and|than|,")));
     const bool praised = pick.by_letter && (is_praised(pick.rest) || (asserted && ends));
     if (introduced || ((concludes || praised) && !is_negative(last_clause(before)))) {
-      if (found.kind == Kind::Letters && found.letters != pick.letters) return {Kind::Refused};
+      if (found.kind == Pick::Kind::Letters && found.letters != pick.letters)
+        return {Pick::Kind::Refused};
       found = pick;
     }
     names_others = true;
@@ -97,7 +96,7 @@ Pick pick_in_sentence(std::string_view sentence, const OptionReader& options, bo
 // A line that is an option and nothing else, or an option and its reasons.
 Pick pick_as_line(std::string_view line, const OptionReader& options, bool may_go_on) {
   auto pick = options.read(line);
-  if (pick.kind != Kind::Letters) return {};
+  if (pick.kind != Pick::Kind::Letters) return {};
   const auto rest = undecorated(pick.rest);
   if (rest.empty()) return pick;
   if (!may_go_on || has_phrase(rest.substr(0, 16), rejection) ||
@@ -112,13 +111,13 @@ Pick pick_as_line(std::string_view line, const OptionReader& options, bool may_g
 
 // After a refusal, only words that plainly put an option forward count.
 Pick unmarked_pick(std::string_view said, const OptionReader& options, bool refused) {
-  const auto ending = plain_notation(tail(said, window_bytes));
+  const auto ending = plain_notation(tail(said, choice_window_bytes));
   const auto parts = sentences(ending);
   if (parts.empty()) return {};
-  if (said.size() < window_bytes && !refused) {
+  if (said.size() < choice_window_bytes && !refused) {
     // All of a short reply may be a list of options.
     auto whole = options.read(ending, true);
-    if (whole.kind == Kind::Letters && undecorated(whole.rest).empty()) return whole;
+    if (whole.kind == Pick::Kind::Letters && undecorated(whole.rest).empty()) return whole;
   }
   // A reply that goes through the options one by one picks none of them by naming it.
   const auto is_listed = [&](std::size_t index) {
@@ -127,26 +126,26 @@ Pick unmarked_pick(std::string_view said, const OptionReader& options, bool refu
   for (std::size_t i = parts.size(); i-- > 0;) {
     const bool closing = i + 1 == parts.size() && !refused;
     if (closing && !is_listed(i - 1) && !is_listed(i - 2)) {
-      if (auto pick = pick_as_line(parts[i], options, false); pick.kind != Kind::Nothing)
+      if (auto pick = pick_as_line(parts[i], options, false); pick.kind != Pick::Kind::Nothing)
         return pick;
     }
     if (i + 1 < parts.size() && parts[i].ends_with(':') && introduces_pick(parts[i])) {
       const auto below = std::string_view(ending).substr(parts[i + 1].data() - ending.data());
-      if (auto pick = options.read(below, true); pick.kind != Kind::Nothing) return pick;
+      if (auto pick = options.read(below, true); pick.kind != Pick::Kind::Nothing) return pick;
     }
     auto pick = pick_in_sentence(parts[i], options, closing);
-    if (pick.kind != Kind::Nothing) return pick;
+    if (pick.kind != Pick::Kind::Nothing) return pick;
     if (has_phrase(parts[i], "cannot choose|cannot select|cannot provide|no correct")) return {};
   }
   if (refused) return {};
-  const auto opening = plain_notation(said.substr(0, window_bytes));
+  const auto opening = plain_notation(said.substr(0, choice_window_bytes));
   const auto lines = split(opening, '\n');
   const auto is_option = [&](auto line) { return pick_as_line(line, options, true).by_letter; };
   auto first = pick_as_line(lines[0], options, true);
   const bool alone =
-      first.kind == Kind::Letters && !first.with_text && undecorated(first.rest).empty();
+      first.kind == Pick::Kind::Letters && !first.with_text && undecorated(first.rest).empty();
   if (!alone && std::ranges::any_of(lines | std::views::drop(1), is_option)) return {};
-  if (first.kind == Kind::Nothing)
+  if (first.kind == Pick::Kind::Nothing)
     first = pick_in_sentence(first_sentence(opening), options, false);
   return first;
 }
@@ -161,27 +160,30 @@ std::optional<std::string> extract_choice(const Said& said, const Question& ques
   std::string_view unmarked = said.text;
   Pick pick;
   for (const auto& mark : marks) {
-    const auto plain = plain_notation(std::string_view(mark.text).substr(0, window_bytes));
+    const auto plain = plain_notation(std::string_view(mark.text).substr(0, choice_window_bytes));
     const bool enclosed = mark.kind == Mark::Kind::Enclosure;
     pick = options.read(plain, mark.on_next_line || (question.multiple && enclosed));
-    if (pick.kind == Kind::Denied) denied += pick.letters;
-    if (pick.kind == Kind::Nothing) pick = pick_in_sentence(first_sentence(plain), options, true);
-    if (pick.kind == Kind::Nothing) pick = options.read_value(undecorated(plain));
-    if (pick.kind == Kind::Letters) {
-      const auto after = tail(unmarked.substr(std::min(mark.end, unmarked.size())), window_bytes);
+    if (pick.kind == Pick::Kind::Denied) denied += pick.letters;
+    if (pick.kind == Pick::Kind::Nothing)
+      pick = pick_in_sentence(first_sentence(plain), options, true);
+    if (pick.kind == Pick::Kind::Nothing) pick = options.read_value(undecorated(plain));
+    if (pick.kind == Pick::Kind::Letters) {
+      const auto after =
+          tail(unmarked.substr(std::min(mark.end, unmarked.size())), choice_window_bytes);
       const auto doubt = std::min(find_phrase(after, corrections), after.size());
       if (auto later = unmarked_pick(after.substr(doubt), options, true); later.by_letter)
         pick = later;
       break;
     }
-    if (pick.kind != Kind::Refused) continue;
+    if (pick.kind != Pick::Kind::Refused) continue;
     // A refusal withdraws what came before it, but the reply may yet pick the closest option.
     unmarked.remove_prefix(std::min(mark.start, unmarked.size()));
     break;
   }
-  if (pick.kind != Kind::Letters)
-    pick = unmarked_pick(unmarked, options, pick.kind == Kind::Refused);
-  if (pick.kind != Kind::Letters || pick.letters.find_first_of(denied) != npos) return std::nullopt;
+  if (pick.kind != Pick::Kind::Letters)
+    pick = unmarked_pick(unmarked, options, pick.kind == Pick::Kind::Refused);
+  if (pick.kind != Pick::Kind::Letters || pick.letters.find_first_of(denied) != npos)
+    return std::nullopt;
   return pick.letters;
 }
 

@@ -10,7 +10,7 @@ namespace {
 
 using namespace scan;
 
-constexpr std::size_t window_bytes = 600;
+constexpr std::size_t context_window_bytes = 600;
 constexpr std::string_view requests =
     "at what|to what|what|how|find|calculate|compute|determine|estimate";
 
@@ -54,7 +54,7 @@ Context::Context(const Question& question, const GradingOptions& grading_options
     : options(grading_options),
       unit(plain_notation(question.unit)),
       unit_is_inferred(unit.empty()) {
-  const auto plain = plain_notation(tail(question.text, window_bytes));
+  const auto plain = plain_notation(tail(question.text, context_window_bytes));
   const std::string_view text = plain;
   auto request = text;
   for (const auto sentence : sentences(text)) {

@@ -17,7 +17,7 @@ namespace {
 using namespace scan;
 using Value = std::optional<Estimate>;
 
-constexpr int max_depth = 48;
+constexpr int max_expression_depth = 48;
 constexpr int max_steps = 4000;
 
 // Probes take turns: values near 1, whole numbers, small values and large ones.
@@ -147,7 +147,7 @@ class Parser {
 
   Value power() {
     const auto position = rest_.size();
-    if (depth_ >= max_depth) steps_ = max_steps;
+    if (depth_ >= max_expression_depth) steps_ = max_steps;
     if (++steps_ > max_steps || position == dead_end_) return {};
     ++depth_;
     auto value = atom();

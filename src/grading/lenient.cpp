@@ -30,7 +30,7 @@ bool matches(const Json& answer, const Json& gold, double tolerance) {
          std::abs(*a - *g) <= tolerance * std::max(std::abs(*g), 1.0);
 }
 
-struct Walk {
+struct LenientWalk {
   grading::Context context;
   std::vector<Verdict::Field> fields;
 
@@ -62,7 +62,7 @@ struct Walk {
 
 Verdict grade_leniently(const Json& answer, const Question& question, const Json& gold,
                         const GradingOptions& options) {
-  Walk walk{{question, options}};
+  LenientWalk walk{{question, options}};
   walk.context.unit.clear();  // that of one sub-question at most
   walk.compare(&answer, gold, "");
   Verdict verdict{

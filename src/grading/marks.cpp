@@ -18,7 +18,6 @@ namespace {
 
 using namespace scan;
 
-constexpr auto npos = std::string_view::npos;
 constexpr std::size_t max_marks = 32;
 constexpr std::size_t max_mark_bytes = std::size_t{1} << 16;
 constexpr std::size_t max_paragraph_bytes = 4096;

@@ -17,7 +17,7 @@ namespace {
 
 using namespace scan;
 
-constexpr std::size_t window_bytes = 4096;
+constexpr std::size_t answer_window_bytes = 4096;
 constexpr std::size_t max_conclusions = 3;
 
 // What follows "the answer is" when the sentence is about the answer and does not give it.
@@ -48,6 +48,9 @@ std::string_view unwrapped(std::string_view text) {
       } else if (at_end && first == text.size() - mark.size()) {
         text.remove_suffix(mark.size());
       }
+    }
+    if (text.ends_with('}') && std::ranges::count(text, '}') > std::ranges::count(text, '{')) {
+      text.remove_suffix(1);
     }
     if ((text.starts_with("\\(") || text.starts_with("\\[")) && text.size() >= 4 &&
         std::min(text.find("\\)"), text.find("\\]")) == text.size() - 2) {
@@ -110,7 +113,8 @@ std::string_view whole_answer(std::string_view said) {
   }
   const bool structure =
       (peek(said) == '{' || peek(said) == '[') && enclosed_length(said) == said.size();
-  const bool list = std::ranges::all_of(split(said.substr(0, window_bytes), '\n'), is_list_item);
+  const bool list =
+      std::ranges::all_of(split(said.substr(0, answer_window_bytes), '\n'), is_list_item);
   return structure || list || said.starts_with("\\begin") ? said : "";
 }
 
@@ -135,9 +139,9 @@ bool opens_with_answer(const std::vector<std::string_view>& opening) {
 // The sentences of an unmarked reply that may give its answer, the likeliest first.
 std::vector<std::string> conclusions_of(std::string_view said) {
   if (const auto whole = whole_answer(said); !whole.empty()) return {std::string(whole)};
-  const auto opening = sentences(said.substr(0, window_bytes));
+  const auto opening = sentences(said.substr(0, answer_window_bytes));
   if (opens_with_answer(opening)) return {std::string(opening[0])};
-  const auto ending = joined_displays(tail(said, window_bytes));
+  const auto ending = joined_displays(tail(said, answer_window_bytes));
   std::vector<std::string> conclusions;
   for (const auto sentence : sentences(ending) | std::views::reverse) {
     const auto plain = plain_notation(sentence);
@@ -154,7 +158,7 @@ std::vector<std::string> conclusions_of(std::string_view said) {
 
 // "40 J" from a last sentence such as "Wait, I forgot the half: it's 40 J."
 std::string_view correction_in(std::string_view after) {
-  const auto all = sentences(tail(after, window_bytes));
+  const auto all = sentences(tail(after, answer_window_bytes));
   if (all.size() < 2 || !starts_with_phrase(all.back(), corrections)) return "";
   constexpr std::string_view cues = "it's|it is|should be|i get";
   auto rest = all.back().substr(std::min(find_phrase(all.back(), cues), all.back().size()));
@@ -165,7 +169,7 @@ std::string marked_answer(std::string_view said) {
   const auto marks = find_marks(said);
   for (const auto& mark : marks) {
     const auto text = unwrapped(answer_in(mark));
-    const auto plain = plain_notation(text.substr(0, window_bytes));
+    const auto plain = plain_notation(text.substr(0, answer_window_bytes));
     // A sentence about the answer does not replace one that was marked more plainly.
     const bool wordy =
         std::ranges::count(plain, ' ') > 3 && is_letter(peek(plain)) && has_prose(plain);

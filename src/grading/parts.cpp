@@ -20,7 +20,6 @@ using Items = std::vector<std::string_view>;
 constexpr int max_depth = 16;
 constexpr std::size_t max_bytes = std::size_t{1} << 20;
 constexpr std::initializer_list<std::string_view> list_separators{", ", ";", "\n", " and ", " or "};
-constexpr auto npos = std::string_view::npos;
 
 // The pieces between separators that are outside brackets and quotes.
 Items split_outside(std::string_view text, std::initializer_list<std::string_view> separators) {

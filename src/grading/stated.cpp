@@ -18,7 +18,7 @@ namespace {
 
 using namespace scan;
 
-constexpr std::size_t max_bytes = 2048;
+constexpr std::size_t max_stated_bytes = 2048;
 
 constexpr std::array number_words{"zero",  "one",   "two",  "three", "four",   "five",  "six",
                                   "seven", "eight", "nine", "ten",   "eleven", "twelve"};
@@ -238,7 +238,7 @@ bool starts_with_aside(std::string_view text) {
 }
 
 std::vector<Stated> stated_results(std::string_view text) {
-  text = text.substr(0, max_bytes);
+  text = text.substr(0, max_stated_bytes);
   Results results;
   std::size_t after_quantity = 0;
   std::size_t after_result = 0;

@@ -15,7 +15,7 @@ namespace {
 using namespace scan;
 using Words = std::vector<std::string>;
 
-constexpr std::size_t max_bytes = 4096;
+constexpr std::size_t max_text_bytes = 4096;
 constexpr std::string_view explanations =
     ", because| because|, since| since |, as |, which| which |, due to| due to |; |, meaning|—|"
     ", so |, where";
@@ -169,7 +169,7 @@ std::string_view plain_difference(std::string_view found, std::string_view expec
 Comparison compare_texts(std::string_view found, std::string_view expected) {
   if (found == expected) return {Agreement::Same, "equal text"};
   Comparison unknown{Agreement::Unknown, "the texts differ, but may mean the same"};
-  if (found.size() > max_bytes || expected.size() > max_bytes) return unknown;
+  if (found.size() > max_text_bytes || expected.size() > max_text_bytes) return unknown;
   // NO is nitric oxide, unless it answers a yes or a no.
   const auto truth = expected == "NO" && found != "no" ? std::nullopt : as_truth(expected);
   if (const auto given = as_truth(found); given && truth) {

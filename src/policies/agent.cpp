@@ -10,7 +10,7 @@ namespace orrery {
 namespace {
 
 // More than any task of SciAgentBench has, so that there the agent is shown them all.
-constexpr std::size_t tools_shown = 16;
+constexpr std::size_t tools_shown_to_agent = 16;
 
 Message observation(const State& state, int number, const Context& context, bool text_tools) {
   const Step& step = state.step(number);
@@ -32,7 +32,7 @@ Message observation(const State& state, int number, const Context& context, bool
 Request agent_conversation(const State& state, const Context& context, bool text_tools) {
   const Prompts& prompts = context.prompts;
   const Toolbox& toolbox = context.tools.toolbox();
-  const auto tools = first_tools(state.question, toolbox, tools_shown);
+  const auto tools = first_tools(state.question, toolbox, tools_shown_to_agent);
   Request request;
   auto& messages = request.messages;
   if (!tools.empty()) messages.push_back(agent_rules(tools, prompts, text_tools));

@@ -13,7 +13,7 @@ namespace {
 
 using namespace scan;
 
-constexpr int max_depth = 8;
+constexpr int max_unit_depth = 8;
 
 // Symbols that people run together, as in "Nm", "kWh" and "JK^-1".
 constexpr std::array joined_last{"mol", "kg", "cm", "hr", "m", "s", "h", "g", "K", "L"};
@@ -99,7 +99,7 @@ class Reader {
       return product({}, {.factor = 10}, *exponent);
     }
     // In prose, "5 m (s)" is a length and a remark.
-    if (depth < max_depth && (!prose_ || after_operator || first || peek(rest_, 1) == '(') &&
+    if (depth < max_unit_depth && (!prose_ || after_operator || first || peek(rest_, 1) == '(') &&
         take(rest_, "(")) {
       const auto inner = quotient(depth + 1);
       take_blanks(rest_);

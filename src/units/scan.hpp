@@ -7,6 +7,8 @@
 // Steps for reading text from its front. Each `take` removes what it matched from `text`.
 namespace orrery::scan {
 
+constexpr auto npos = std::string_view::npos;
+
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_lower(char c) { return c >= 'a' && c <= 'z'; }
 inline bool is_upper(char c) { return c >= 'A' && c <= 'Z'; }

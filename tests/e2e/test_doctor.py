@@ -40,4 +40,7 @@ def test_each_fault_is_named_and_no_key_is_shown(shell):
 def test_bash_completes_commands_and_flags(shell, line, offered):
     script = """source <("$0" completion bash); COMP_LINE=$1 COMP_POINT=${#1}
                 _orrery "$0"; echo "${COMPREPLY[@]}" """
-    assert subprocess.check_output(["bash", "-c", script, BIN / "orrery", line], text=True).split() == offered
+    assert (
+        subprocess.check_output(["bash", "-c", script, BIN / "orrery", line], text=True).split()
+        == offered
+    )

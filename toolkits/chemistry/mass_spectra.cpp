@@ -8,7 +8,7 @@ namespace orrery::toolkits {
 namespace {
 
 constexpr double electron_daltons = constants::electron_mass / constants::dalton;
-constexpr int max_atoms = 100'000;
+constexpr int max_formula_atoms = 100'000;
 
 // For consecutive mass numbers: the probability, and the probability times the mean mass.
 struct Peak {
@@ -46,8 +46,8 @@ Pattern pattern_of(const Composition& composition) {
   Pattern pattern{{1, 0}};
   double atoms = 0;
   for (const auto& [symbol, count] : composition) {
-    require(count == std::round(count) && (atoms += count) <= max_atoms,
-            "the formula must have whole counts, and at most {} atoms", max_atoms);
+    require(count == std::round(count) && (atoms += count) <= max_formula_atoms,
+            "the formula must have whole counts, and at most {} atoms", max_formula_atoms);
     auto power = pattern_of_atom(symbol);
     for (int left = static_cast<int>(count); left > 0; left /= 2) {
       if (left % 2 == 1) pattern = combined(pattern, power);

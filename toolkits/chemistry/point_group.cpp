@@ -8,7 +8,7 @@ namespace {
 
 using Rotation = Eigen::Matrix3d;
 
-constexpr int max_atoms = 300;
+constexpr int max_symmetric_atoms = 300;
 
 // What a symmetry operation does to the atoms.
 struct Operation {
@@ -35,7 +35,7 @@ struct Operation {
 class SymmetrySearch {
  public:
   SymmetrySearch(const Geometry& geometry, double tolerance)
-      : points_(positions_of(geometry, max_atoms)),
+      : points_(positions_of(geometry, max_symmetric_atoms)),
         masses_(masses_of(geometry)),
         tolerance_(tolerance) {
     points_.colwise() -= Vector3(points_.rowwise().mean());

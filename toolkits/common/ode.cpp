@@ -11,7 +11,7 @@ namespace {
 constexpr double tolerance = 1e-10;
 // A pulse shorter than a fraction of the longest step could be missed.
 constexpr int min_steps = 200;
-constexpr double max_work = 2e8;
+constexpr double max_stepping_work = 2e8;
 
 constexpr std::array nodes{0.0, 0.2, 0.3, 0.8, 8.0 / 9, 1.0, 1.0};
 constexpr std::array<std::array<double, 6>, 7> tableau{{
@@ -150,8 +150,8 @@ class Integrator {
     if (std::abs(length_) > std::abs(longest_)) length_ = longest_;
     require(steepening_ < 20 && time_ + length_ != time_,
             "the solution blows up, or ceases to be defined, near {:.8g}", time_);
-    require(work_ < max_work, "it takes too many steps to get beyond {:g}; shorten the range",
-            time_);
+    require(work_ < max_stepping_work,
+            "it takes too many steps to get beyond {:g}; shorten the range", time_);
   }
 
   void try_stiff_method(double target) {

@@ -269,7 +269,7 @@ Properties properties(const std::string& sequence, double ph) {
           counts};
 }
 
-const Declare properties_tool(
+const Declare protein_properties_tool(
     properties,
     {.name = "protein_properties",
      .discipline = "life",

@@ -231,7 +231,7 @@ std::tuple<Vector, Vector, Vector, Vector, double, Given> fit_peaks(const Vector
           r_squared(fit, scaled, Vector::Ones(y.size()))};
 }
 
-const Declare peaks_tool(
+const Declare fit_peaks_tool(
     fit_peaks,
     {.name = "fit_peaks",
      .discipline = "maths",

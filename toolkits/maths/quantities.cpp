@@ -327,7 +327,7 @@ constexpr Input quantities_input{
     R"(earlier result, "$r1.x", brings its unit. Give a difference of temperatures in K.)",
     R"({"default": {}})"};
 
-const Declare evaluate_tool(
+const Declare evaluate_formula_tool(
     evaluate,
     {.name = "evaluate_formula",
      .discipline = "general",
@@ -366,7 +366,7 @@ std::tuple<std::vector<double>, std::string, std::optional<Names>> solve(
   return {roots, unit_text, unless_empty(formula.constants_used)};
 }
 
-const Declare solve_tool(
+const Declare solve_formula_tool(
     solve,
     {.name = "solve_formula",
      .discipline = "general",

@@ -3,11 +3,10 @@
 #include <map>
 
 #include "models/local/safetensors.hpp"
+#include "models/local/tokenizer.hpp"
 
 namespace orrery {
 namespace {
-
-constexpr int normal_token = 1, control_token = 3;
 
 // WordPiece marks the pieces that go on with a word; llama.cpp marks those that begin one.
 JsonObject vocabulary_metadata(const Checkpoint& checkpoint) {

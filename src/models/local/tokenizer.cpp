@@ -14,7 +14,6 @@ namespace {
 constexpr const char* template_key = "tokenizer.chat_template";
 
 // GGUF's token types.
-constexpr int normal_token = 1, control_token = 3, added_token = 4, unused_token = 5;
 
 // GGUF has no list of stop tokens, but llama.cpp stops at each of these.
 constexpr std::array end_token_keys{"eos", "eot", "eom", "fim_pad", "fim_rep", "fim_sep"};

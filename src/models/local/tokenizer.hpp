@@ -7,6 +7,9 @@
 
 namespace orrery {
 
+// GGUF's kinds of token.
+constexpr int normal_token = 1, control_token = 3, added_token = 4, unused_token = 5;
+
 // The GGUF metadata for a checkpoint's vocabulary, end-of-turn tokens and chat template. A
 // tokenizer that llama.cpp would not reproduce (see data/tokenizers.json) is bad input.
 JsonObject tokenizer_metadata(const Checkpoint& checkpoint);

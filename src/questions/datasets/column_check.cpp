@@ -19,7 +19,7 @@ std::vector<std::string> columns_of(const Record& record) {
   return columns;
 }
 
-std::string listed(const std::vector<std::string>& columns) {
+std::string column_list(const std::vector<std::string>& columns) {
   return clip(fmt::format("{}", fmt::join(columns, ", ")), 300);
 }
 
@@ -50,7 +50,7 @@ bool ColumnCheck::passes(const Record& record, const Layout& layout) {
     if (!reported_.insert(field).second) continue;
     problems_.add(record.place,
                   fmt::format("there is no {0} column among {1}; name it with --column {0}=COLUMN",
-                              name_of(field), listed(columns_of(record))));
+                              name_of(field), column_list(columns_of(record))));
   }
   for (const Field field : {Field::Options, Field::Images})
     look_for_overlooked(field, record, layout);
@@ -78,7 +78,7 @@ void ColumnCheck::look_for_overlooked(Field field, const Record& record, const L
 void ColumnCheck::finish(const std::string& dataset) const {
   if (unseen_.empty() || first_columns_.empty()) return;
   throw bad_input("--column names \"{}\", but {} has the columns {}{}", *unseen_.begin(), dataset,
-                  listed(first_columns_), did_you_mean(*unseen_.begin(), first_columns_));
+                  column_list(first_columns_), did_you_mean(*unseen_.begin(), first_columns_));
 }
 
 }  // namespace orrery

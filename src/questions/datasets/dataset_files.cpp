@@ -98,8 +98,8 @@ class Choice {
   // Whether the files' names give the split. If not, a column may.
   bool keep_split(const std::string& asked, const std::string& usual) {
     Names found;
-    for (const std::string split : usual_splits) {
-      if (!with_word(names_, split).empty()) found.push_back(split);
+    for (const char* split : usual_splits) {
+      if (!with_word(names_, split).empty()) found.emplace_back(split);
     }
     const std::string split = !asked.empty() ? asked : found.size() == 1 ? found[0] : usual;
     if (auto kept = with_word(names_, split); !kept.empty()) {

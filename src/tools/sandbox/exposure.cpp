@@ -60,8 +60,8 @@ std::vector<Path> readable_paths(const Grants& grants) {
 
 std::vector<std::string> worker_environment(const Grants& grants) {
   std::vector<std::string> variables{
-      fmt::format("PATH=/usr/local/bin:/usr/bin:/bin:{}/bin", package_prefix().string()), "HOME=/tmp",
-      "USER=sandbox", "LANG=C.UTF-8", "TZ=UTC",
+      fmt::format("PATH=/usr/local/bin:/usr/bin:/bin:{}/bin", package_prefix().string()),
+      "HOME=/tmp", "USER=sandbox", "LANG=C.UTF-8", "TZ=UTC",
       // Tasks run side by side, and sums must not depend on the number of cores.
       "OMP_NUM_THREADS=1", "OPENBLAS_NUM_THREADS=1", "MKL_NUM_THREADS=1"};
   variables.append_range(grants.environment);

@@ -155,7 +155,7 @@ std::tuple<double, double, Numbers, Numbers> two_body_decay(double parent,
           {std::hypot(a, p), std::hypot(b, p)}};
 }
 
-const Declare decay_tool(
+const Declare two_body_decay_tool(
     two_body_decay,
     {.name = "two_body_decay",
      .discipline = "physics",
