@@ -6,8 +6,8 @@ file(GLOB unit_tests CONFIGURE_DEPENDS unit/*.cpp)
 add_executable(orrery-unit-tests ${unit_tests})
 target_link_libraries(orrery-unit-tests PRIVATE ${libraries} GTest::gtest_main)
 target_compile_definitions(orrery-unit-tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+compile_by_folder(orrery-unit-tests)
 target_compile_options(orrery-unit-tests PRIVATE -O0)
-target_precompile_headers(orrery-unit-tests PRIVATE ${common_headers} <gtest/gtest.h>)
 
 # drivers/NAME.cpp is a small program through which end-to-end tests reach a library directly.
 file(GLOB drivers CONFIGURE_DEPENDS drivers/*.cpp)

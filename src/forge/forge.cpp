@@ -244,7 +244,7 @@ std::size_t forge_shard(const Path& folder, Shard shard, const SetOptions& optio
   std::size_t drafts = 0;
   for (std::size_t place = 0; place < options.count;) {
     std::vector<Job> batch;
-    for (; place < options.count && batch.size() < batch_size; ++place) {
+    for (; place < options.count && batch.size() < forged_at_once; ++place) {
       const Cell& cell = next_cell(cells, place);
       if (shard.has(static_cast<std::int64_t>(place))) batch.push_back({{}, place, &cell});
     }

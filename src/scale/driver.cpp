@@ -40,8 +40,8 @@ RayDriver::RayDriver(const std::string& address, const Path& folder) {
   const auto python = environment_variable("ORRERY_RAY_PYTHON");
   Command command{
       .arguments = {python.empty() ? "python3" : python,
-                    Path(ORRERY_SOURCE) / "python/orrery/ray_driver.py",
-                    std::to_string(theirs.get()), folder, address},
+                    project_path("python/orrery/ray_driver.py"), std::to_string(theirs.get()),
+                    folder, address},
       // Ray may log or forward its driver's environment, so that has no provider's key.
       .environment = inherited_environment({"PATH=", "HOME=", "TMPDIR=", "LANG=", "LC_", "PYTHON",
                                             "PYENV_", "LD_LIBRARY_PATH=", "RAY_"}),

@@ -131,7 +131,7 @@ bool has_complex_parts(const Json& value) {
 
 class Binder {
  public:
-  Binder(const Tool& tool, const CallContext& context) : tool_(tool), context_(context) {}
+  Binder(const Tool& tool, const ArgumentContext& context) : tool_(tool), context_(context) {}
 
   // Throws every problem at once, so that one more call can mend them all.
   JsonObject members(const JsonObject& given, const Slot& slot, Origin origin) {
@@ -387,7 +387,7 @@ class Binder {
   }
 
   const Tool& tool_;
-  const CallContext& context_;
+  const ArgumentContext& context_;
   std::map<std::string, Referent> referents_;  // by the path that they went to
   std::size_t values_ = 0;
   std::size_t text_bytes_ = 0;
@@ -397,7 +397,7 @@ class Binder {
 
 std::expected<JsonObject, std::string> bind_arguments(const Tool& tool, const Json& schema,
                                                       const Json& arguments,
-                                                      const CallContext& context) {
+                                                      const ArgumentContext& context) {
   if (!arguments.is_object() && !arguments.is_null()) {
     return std::unexpected(
         fmt::format("the arguments must be a JSON object, not {}", summary(arguments, 200)));

@@ -8,7 +8,7 @@
 
 namespace orrery {
 
-struct CallContext {
+struct ArgumentContext {
   const std::vector<Tool>& tools;  // for saying which of them yields a missing type
   const std::vector<PastResult>& results;
 };
@@ -23,6 +23,6 @@ struct CallContext {
 // truth.
 std::expected<JsonObject, std::string> bind_arguments(const Tool& tool, const Json& schema,
                                                       const Json& arguments,
-                                                      const CallContext& context);
+                                                      const ArgumentContext& context);
 
 }  // namespace orrery

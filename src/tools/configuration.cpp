@@ -55,8 +55,8 @@ PythonSource read_toolkit(S table, const ToolSources& sources) {
   return toolkit;
 }
 
-ServerSettings read_remote_server(S table, const ToolSources& sources) {
-  ServerSettings server{.name = table.key};
+McpServerSettings read_remote_server(S table, const ToolSources& sources) {
+  McpServerSettings server{.name = table.key};
   const auto read_url = [&](S s) {
     server.url = s.text();
     const auto url = parse_url(server.url);
@@ -79,9 +79,9 @@ ServerSettings read_remote_server(S table, const ToolSources& sources) {
   return server;
 }
 
-ServerSettings read_server(S table, const ToolSources& sources) {
+McpServerSettings read_server(S table, const ToolSources& sources) {
   if (table.find("url")) return read_remote_server(table, sources);
-  ServerSettings server{.name = table.key};
+  McpServerSettings server{.name = table.key};
   auto readers = grant_readers(server.grants, sources);
   readers["command"] = [&](S s) { server.command = s.texts(); };
   table.read(readers);

@@ -11,7 +11,7 @@
 namespace orrery {
 
 // Somebody's MCP server: a program to start, or a URL.
-struct ServerSettings {
+struct McpServerSettings {
   std::string name;
   std::vector<std::string> command;
   Grants grants;
@@ -26,7 +26,7 @@ struct ToolConfiguration {
 
   Limits limits;
   std::vector<PythonSource> python;
-  std::vector<ServerSettings> servers;
+  std::vector<McpServerSettings> servers;
   std::map<std::string, Path> databases;
   LookupSettings lookups;
 };

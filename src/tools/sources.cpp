@@ -148,7 +148,7 @@ std::vector<Path> environment_of(const Path& program) {
   return paths;
 }
 
-Source server_source(const ServerSettings& server, const Limits& limits,
+Source server_source(const McpServerSettings& server, const Limits& limits,
                      const std::stop_token& stop) {
   Source source{
       .kind = Source::Kind::Server, .name = server.name, .revision = mcp::Revision::Unknown};

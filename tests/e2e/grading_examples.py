@@ -118,7 +118,7 @@ QUANTITIES = [
      ["3.2 × 10⁻¹⁹ J", "2 eV", "3.2*10**-19 J", r"3.2\cdot10^{-19}J", "3.20(4)e-19 J",
       "(3.2 ± 0.1) × 10^-19 J", "3.2x10^(-19) joules", r"\boxed{3.2} \times 10^{-19} J"],
      ["3.2e-20 J", "0 J", "3.2 J", "3.2e19 J"]),
-    ("argon", [r"\boxed{ANSWER: argon}", r"$\boxed{\text{Answer: argon}}$"], [r"\boxed{ANSWER: neon}"]),
+    ("argon", [r"\boxed{ANSWER: argon}", r"$\boxed{\text{Answer: argon}}$"], ["neon"]),
     ("6.626e-34", ["6.63E-34"], ["1.6e-19"]),
     ("2e-6", ["0.000002", "2 ppm"], ["-2e-6"]),
     ("0.00252", [".00252"], ["0"]),

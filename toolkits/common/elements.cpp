@@ -10,7 +10,7 @@
 namespace orrery::toolkits {
 namespace {
 
-std::vector<std::vector<std::string_view>> rows_of(std::string_view file) {
+std::vector<std::vector<std::string_view>> table_rows(std::string_view file) {
   std::vector<std::vector<std::string_view>> rows;
   for (const auto line : split(embedded_files().at(file), '\n')) {
     if (!line.empty() && !line.starts_with('#')) rows.push_back(split(line, '|'));
@@ -29,7 +29,7 @@ std::optional<double> number(std::string_view cell) {
 std::span<const Element> elements() {
   static const auto table = [] {
     std::vector<Element> all;
-    for (const auto& row : rows_of("data/elements.txt")) {
+    for (const auto& row : table_rows("data/elements.txt")) {
       const auto at = [&](int column) { return number(row.at(column)); };
       all.push_back({static_cast<int>(all.size()) + 1, row[0], row[1], at(2).value_or(0), at(3),
                      at(4), row[5], at(6), at(7), at(8), at(9), at(10), at(11), at(12), at(13)});
@@ -49,7 +49,7 @@ const Element& element_of(std::string_view symbol) {
 const std::vector<Isotope>& isotopes_of(const Element& element) {
   static const auto table = [] {
     std::vector<std::vector<Isotope>> all(elements().size());
-    for (const auto& row : rows_of("data/isotopes.txt")) {
+    for (const auto& row : table_rows("data/isotopes.txt")) {
       const auto at = [&](int column) { return number(row.at(column)).value_or(0); };
       all[element_of(row[0]).number - 1].push_back(
           {static_cast<int>(at(1)), at(2), at(3) / 100, number(row.at(4)), row.at(5)});

@@ -232,7 +232,7 @@ RealFunction charge_curve(const std::string& protein, const Counts& counts) {
 
 using Properties = std::tuple<int, double, double, Given, double, double, double, Given, Counts>;
 
-Properties properties(const std::string& sequence, double ph) {
+Properties protein_properties(const std::string& sequence, double ph) {
   auto protein =
       letters_of(with_single_letters(sequence), "ACDEFGHIKLMNOPQRSTUVWY*", "a definite amino acid");
   if (protein.ends_with('*')) protein.pop_back();
@@ -270,7 +270,7 @@ Properties properties(const std::string& sequence, double ph) {
 }
 
 const Declare protein_properties_tool(
-    properties,
+    protein_properties,
     {.name = "protein_properties",
      .discipline = "life",
      .description =

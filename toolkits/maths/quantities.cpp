@@ -299,8 +299,8 @@ std::optional<Names> unless_empty(const Names& names) {
   return names.empty() ? std::nullopt : std::optional(names);
 }
 
-Evaluated evaluate(const std::string& expression, const Quantities& variables,
-                   const std::optional<std::string>& wanted) {
+Evaluated evaluate_formula(const std::string& expression, const Quantities& variables,
+                           const std::optional<std::string>& wanted) {
   SiFormula formula(expression, variables);
   require(!formula.syntax.is_call("="), "this is an equation: give one side, or use solve_formula");
   const Dimension dimension = formula.convert(formula.syntax);
@@ -328,7 +328,7 @@ constexpr Input quantities_input{
     R"({"default": {}})"};
 
 const Declare evaluate_formula_tool(
-    evaluate,
+    evaluate_formula,
     {.name = "evaluate_formula",
      .discipline = "general",
      .description =
@@ -345,7 +345,7 @@ const Declare evaluate_formula_tool(
      .example = R"x({"expression": "h / sqrt(2 * m_e * E)", "variables": {"E": "54 eV"},
                      "unit": "pm"})x"});
 
-std::tuple<std::vector<double>, std::string, std::optional<Names>> solve(
+std::tuple<std::vector<double>, std::string, std::optional<Names>> solve_formula(
     const std::string& equation, const std::string& unknown, const std::string& unit_text,
     const Quantities& variables, Given lower, Given upper) {
   require(!variables.contains(unknown), "the unknown has a value in variables");
@@ -367,7 +367,7 @@ std::tuple<std::vector<double>, std::string, std::optional<Names>> solve(
 }
 
 const Declare solve_formula_tool(
-    solve,
+    solve_formula,
     {.name = "solve_formula",
      .discipline = "general",
      .description = "Solves a physics or chemistry equation with units for one unknown, "

@@ -154,18 +154,19 @@ void fold_block(std::string_view type, const Json& event, JsonArray& blocks) {
   }
 }
 
-Progress fold(const Json& event, JsonObject& whole) {
+StreamProgress fold(const Json& event, JsonObject& whole) {
   const auto type = text_at(event, "/type");
   if (type.starts_with("content_block_")) {
     fold_block(type, event, array_in(whole, "content"));
-    return Progress::Output;
+    return StreamProgress::Output;
   }
   if (type == "message_start") merge(object_at(event, "/message"), whole);
   if (type == "message_delta") {
     merge(object_at(event, "/delta"), whole);
     merge(object_at(event, "/usage"), object_in(whole, "usage"));  // running totals
   }
-  return text_at(event, "/delta/stop_reason").empty() ? Progress::Nothing : Progress::Finished;
+  return text_at(event, "/delta/stop_reason").empty() ? StreamProgress::Nothing
+                                                      : StreamProgress::Finished;
 }
 
 // Here alone, the input count leaves out what was cached.

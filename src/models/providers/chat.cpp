@@ -111,7 +111,7 @@ void fold_list(const Json& delta, const std::string& list, JsonObject& message) 
   }
 }
 
-Progress fold(const Json& event, JsonObject& whole) {
+StreamProgress fold(const Json& event, JsonObject& whole) {
   JsonObject& choice = first_in(whole, "choices");
   JsonObject& message = object_in(choice, "message");
   const Json& delta = json_at(event, "/choices/0/delta");
@@ -122,11 +122,11 @@ Progress fold(const Json& event, JsonObject& whole) {
   }
   fold_list(delta, "tool_calls", message);
   fold_list(delta, "reasoning_details", message);
-  const auto progress = message.empty() ? Progress::Nothing : Progress::Output;
+  const auto progress = message.empty() ? StreamProgress::Nothing : StreamProgress::Output;
   const auto reason = text_at(event, "/choices/0/finish_reason");
   if (!reason.empty()) choice["finish_reason"] = reason;
   if (const Json& usage = json_at(event, "/usage"); usage.is_object()) whole["usage"] = usage;
-  return reason.empty() ? progress : Progress::Finished;
+  return reason.empty() ? progress : StreamProgress::Finished;
 }
 
 std::optional<Money> decode_charge(const Json& usage) {

@@ -29,7 +29,7 @@ struct WireRequest {
 };
 
 // The furthest that a stream has got.
-enum class Progress { Nothing, Output, Finished };
+enum class StreamProgress { Nothing, Output, Finished };
 
 // Pure functions between our types and one API's JSON. Errors, keys, <think> spans, image bytes and
 // extra_body are dealt with around them.
@@ -40,7 +40,7 @@ struct Dialect {
 
   WireRequest (*encode)(const Outgoing& call);
   // Adds one event of a stream to `whole`, which ends up as the reply would be without streaming.
-  Progress (*fold)(const Json& event, JsonObject& whole);
+  StreamProgress (*fold)(const Json& event, JsonObject& whole);
   // Nothing if `whole` is no reply of this API. `request` is what it answers.
   std::optional<Reply> (*decode)(const Json& whole, const Request& request);
 };

@@ -133,16 +133,17 @@ std::string_view end_reason(const Json& response) {
   return blocked.empty() ? text_at(response, "/candidates/0/finishReason") : blocked;
 }
 
-Progress fold(const Json& event, JsonObject& whole) {
+StreamProgress fold(const Json& event, JsonObject& whole) {
   for (const auto& [key, value] : object_at(event, "")) {
     if (value.is_object()) merge(value.get_object(), object_in(whole, key));
   }
   JsonObject& candidate = first_in(whole, "candidates");
   JsonArray& parts = array_in(object_in(candidate, "content"), "parts");
   for (const auto& part : array_at(event, "/candidates/0/content/parts")) fold_part(part, parts);
-  if (end_reason(event).empty()) return parts.empty() ? Progress::Nothing : Progress::Output;
+  if (end_reason(event).empty())
+    return parts.empty() ? StreamProgress::Nothing : StreamProgress::Output;
   candidate["finishReason"] = end_reason(event);
-  return Progress::Finished;
+  return StreamProgress::Finished;
 }
 
 // Counts of zero are left out, and thinking is counted beside the output.

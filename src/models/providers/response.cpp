@@ -81,22 +81,23 @@ std::expected<Reply, Failure> read_whole(const Exchange& exchange, const HttpRes
 
 std::expected<Reply, Failure> read_stream(const Exchange& exchange, const HttpResponse& response) {
   JsonObject whole;
-  auto progress = Progress::Nothing;
+  auto progress = StreamProgress::Nothing;
   std::string_view stream = response.body;
   for (auto data = next_event(stream); !data.empty() && data != "[DONE]";
        data = next_event(stream)) {
     const auto event = parse_json(data);
     if (event && !reports_error(*event)) {
       progress = std::max(progress, exchange.dialect.fold(*event, whole));
-    } else if (progress == Progress::Finished) {
+    } else if (progress == StreamProgress::Finished) {
       break;  // the reply is whole and paid for
     } else if (event) {
-      return read_error(exchange, response, *event, progress == Progress::Output);
+      return read_error(exchange, response, *event, progress == StreamProgress::Output);
     } else {
       return lost_reply("the stream holds an event that is not JSON");
     }
   }
-  if (progress != Progress::Finished) return lost_reply("the stream ended before the reply did");
+  if (progress != StreamProgress::Finished)
+    return lost_reply("the stream ended before the reply did");
   return read_whole(exchange, response, std::move(whole));
 }
 

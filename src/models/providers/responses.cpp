@@ -64,15 +64,15 @@ WireRequest encode(const Outgoing& call) {
 }
 
 // Only an item's last event is sure to hold all of its encrypted reasoning.
-Progress fold(const Json& event, JsonObject& whole) {
+StreamProgress fold(const Json& event, JsonObject& whole) {
   const auto type = text_at(event, "/type");
   if (type == "response.output_item.done") {
     array_in(whole, "output").push_back(json_at(event, "/item"));
   } else if (type == "response.completed" || type == "response.incomplete") {
     for (const auto& [key, value] : object_at(event, "/response")) whole.emplace(key, value);
-    return Progress::Finished;
+    return StreamProgress::Finished;
   }
-  return type.starts_with("response.output_") ? Progress::Output : Progress::Nothing;
+  return type.starts_with("response.output_") ? StreamProgress::Output : StreamProgress::Nothing;
 }
 
 void add_message(const Json& item, Reply& reply) {

@@ -66,7 +66,7 @@ void check_size(const Question& question, const Json& answer) {
 
 }  // namespace
 
-Row read_row(const Record& record, const Layout& layout) {
+DatasetRow read_row(const Record& record, const Layout& layout) {
   Json storage;
   const auto value = [&](Field field) -> const Json& {
     return layout.read(field, record.fields, storage);
@@ -76,15 +76,15 @@ Row read_row(const Record& record, const Layout& layout) {
     if (found.is_structured()) throw bad_input("the {} is not text", name_of(field));
     return cell_text(found);
   };
-  Row row{.item = {.question = {.id = text(Field::Id),
-                                .text = text(Field::Question),
-                                .options = as_options(value(Field::Options)),
-                                .unit = text(Field::Unit),
-                                .discipline = text(Field::Discipline)},
-                   .source = cell_text(value(Field::Source)),
-                   .place = record.place,
-                   .reference_calls = std::ssize(array_at(record.fields, "/tool_expected"))},
-          .figures = as_list(value(Field::Images))};
+  DatasetRow row{.item = {.question = {.id = text(Field::Id),
+                                       .text = text(Field::Question),
+                                       .options = as_options(value(Field::Options)),
+                                       .unit = text(Field::Unit),
+                                       .discipline = text(Field::Discipline)},
+                          .source = cell_text(value(Field::Source)),
+                          .place = record.place,
+                          .reference_calls = std::ssize(array_at(record.fields, "/tool_expected"))},
+                 .figures = as_list(value(Field::Images))};
   auto& question = row.item.question;
   auto& gold = row.item.gold;
   auto& source = row.item.source;

@@ -16,12 +16,12 @@ struct RowFacts {
 };
 
 // All that one record tells. Its gold is as written, and its id may be empty.
-struct Row {
+struct DatasetRow {
   Item item;
   RowFacts facts;
   JsonArray figures;
 };
 
-Row read_row(const Record& record, const Layout& layout);
+DatasetRow read_row(const Record& record, const Layout& layout);
 
 }  // namespace orrery
