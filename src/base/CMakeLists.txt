@@ -12,3 +12,5 @@ target_sources(orrery_base PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/embedded.cpp)
 target_compile_definitions(orrery_base PUBLIC ORRERY_VERSION="${PROJECT_VERSION}")
 set_property(SOURCE environment.cpp PROPERTY COMPILE_DEFINITIONS
   ORRERY_PROGRAMS="${bundled_programs}" ORRERY_PROJECT="${project_files}")
+# GCC 16 sees a null buffer inside fmt's writer of exponents.
+target_compile_options(orrery_base PRIVATE -Wno-array-bounds)

@@ -41,8 +41,7 @@ struct Writer {
       scalar(&value);
     } else if (std::isfinite(value.get_double())) {
       // Boost.JSON would write 0.05 as 5E-2, which people and models both read badly.
-      char digits[32];
-      out.append(digits, fmt::format_to(digits, FMT_COMPILE("{}"), value.get_double()));
+      out.append(piece.data(), fmt::format_to(piece.data(), FMT_COMPILE("{}"), value.get_double()));
     } else {
       out += "null";
     }

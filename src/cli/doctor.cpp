@@ -60,8 +60,12 @@ std::string check_gpu(Options options) {
   const Child server({{program, "--list-devices"}, inherited_environment({"CUDA_", "LD_"})});
   if (server.wait({}) != 0) throw failed("{} does not run: {}", program.string(), server.output());
   const auto output = server.output();
-  const auto lines = split(trim(output), '\n');
-  if (lines.back().contains("MiB")) return fmt::format("local models use {}", trim(lines.back()));
+  for (const auto line : split(output, '\n')) {
+    // A BLAS library is listed too, with no memory.
+    if (line.ends_with("MiB free)") && !line.contains("(0 MiB")) {
+      return fmt::format("local models use {}", trim(line));
+    }
+  }
   if (!std::filesystem::exists("/dev/nvidiactl")) return "none found; local models use the CPU";
   return "there is one, but local models use the CPU. Name a llama-server that was built for it, "
          "as "

@@ -118,7 +118,6 @@ QUANTITIES = [
      ["3.2 × 10⁻¹⁹ J", "2 eV", "3.2*10**-19 J", r"3.2\cdot10^{-19}J", "3.20(4)e-19 J",
       "(3.2 ± 0.1) × 10^-19 J", "3.2x10^(-19) joules", r"\boxed{3.2} \times 10^{-19} J"],
      ["3.2e-20 J", "0 J", "3.2 J", "3.2e19 J"]),
-    ("argon", [r"\boxed{ANSWER: argon}", r"$\boxed{\text{Answer: argon}}$"], ["neon"]),
     ("6.626e-34", ["6.63E-34"], ["1.6e-19"]),
     ("2e-6", ["0.000002", "2 ppm"], ["-2e-6"]),
     ("0.00252", [".00252"], ["0"]),
@@ -239,6 +238,7 @@ EXPRESSIONS = [
 ]  # fmt: skip
 
 TEXTS = [
+    ("argon", [r"\boxed{ANSWER: argon}", r"$\boxed{\text{Answer: argon}}$"], ["neon"]),
     ("Co", ["Co", r"\text{Co}"], ["CO"]),
     ("c1ccccc1", ["`c1ccccc1`"], ["C1CCCCC1"]),
     ("CC(=O)O", ["Answer: CC(=O)O"], ["CC(O)=C", "OC"]),

@@ -14,6 +14,7 @@ def test_a_new_user_has_no_fault_and_learns_which_keys_to_set(shell):
     result = shell.run("doctor", "--json")
     assert faults(result) == {}
     assert "OPENAI_API_KEY" in result.json["keys"]["finding"]
+    assert "local models use the CPU" in result.json["gpu"]["finding"]
     assert not (shell.folder / ".cache").exists()
 
 
@@ -33,7 +34,7 @@ def test_each_fault_is_named_and_no_key_is_shown(shell):
     [
         ("orrery se", ["search", "serve"]),
         ("orrery train ", ["router", "orchestrator", "agent"]),
-        ("orrery train router data --max-c", ["--max-cost"]),
+        ("orrery train router data --max-co", ["--max-cost"]),
         ("orrery eval ", []),
     ],
 )

@@ -154,7 +154,7 @@ def test_damaged_or_missing_files_are_named(shell):
     assert "cut/model.safetensors is damaged" in refusal(shell, "cut")
     (model.save(shell.folder / "gap", shards=2) / "part-1.safetensors").unlink()
     assert "gap/part-1.safetensors" in refusal(shell, "gap")
-    assert "Q8_0, F16, F32, but not to Q4_K_M" in refusal(shell, "gap:Q4_K_M")
+    assert "Q8_0, F16, F32, BF16, but not to Q4_K_M" in refusal(shell, "gap:Q4_K_M")
     model.tensors["model.norm.weight"][3] = np.nan
     assert "weights are damaged" in refusal(shell, model.save(shell.folder / "nan"))
     del model.tensors["lm_head.weight"]

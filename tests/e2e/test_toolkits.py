@@ -8,7 +8,10 @@ import pytest
 from conftest import BIN, ROOT
 from oracles import ORACLES, plain
 
-pytestmark = pytest.mark.science
+pytestmark = [
+    pytest.mark.science,
+    pytest.mark.filterwarnings("ignore::numpy.exceptions.ComplexWarning:pymatgen"),
+]
 
 LISTING = json.loads((BIN / "orrery-toolkits.json").read_text())["tools"]
 DECLARED = {tool["name"]: tool["_meta"]["orrery/tool"] for tool in LISTING}

@@ -8,7 +8,7 @@
 #include "toolkits/common/narrow_features.hpp"
 
 namespace orrery::toolkits {
-namespace {
+inline namespace expression_tree {
 
 constexpr std::size_t max_work = 400'000'000;  // operations; a function counts as several
 
@@ -117,7 +117,7 @@ void find_hinges(Node& node) {
   for (auto& part : node.parts) find_hinges(part);
 }
 
-}  // namespace
+}  // namespace expression_tree
 
 class Expression::Program {
  public:
