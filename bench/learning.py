@@ -63,14 +63,14 @@ class Plan:
 
 RECORDED = Plan(
     warm_up=120,
-    test=300,
+    test=400,
     loop="--questions 150 --leaves 4 --batch-size 24 --learning-rate 1e-4 --trainer clip=2",
 )
 # Telling sub-tasks apart takes larger steps, which a stronger KL term keeps from collapsing.
 SIMULATED = Plan(
     warm_up=80,
-    test=150,
-    loop="--questions 72 --leaves 6 --batch-size 18 --learning-rate 4e-4 --epochs 5"
+    test=120,
+    loop="--questions 64 --leaves 6 --batch-size 18 --learning-rate 4e-4 --epochs 5"
     " --trainer clip=4 --trainer kl=0.3",
 )
 
