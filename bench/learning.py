@@ -153,8 +153,7 @@ def copy_with_nicknames(recording: Path, copy: Path) -> dict[str, str]:
 def prepared(options: argparse.Namespace) -> Iterator[Study]:
     work: Path = options.work
     shutil.copytree(ROOT / "prompts/compact", work / "prompts", dirs_exist_ok=True)
-    # The options would be half of every prompt. Recorded experts answer with a letter, and the
-    # simulated questions all have the same options.
+    # The options would be half of every prompt, and the experts answer with a letter.
     (work / "prompts/question.toml").write_text("options = ''\n")
     local = f"""
 [providers.local]
@@ -163,6 +162,7 @@ server_arguments = ["--threads", "1", "--parallel", "16", "--no-kv-unified"]
 context_tokens = 32768
 """
     if options.pool == "simulated":
+        pool.COLOURS = ("A", "B", "C", "D")  # The warm-up is too short to learn a colour's letter.
         (work / "prompts/orchestrator.toml").write_text(TERSE_PROMPTS)
         for name in "train", "lessons":
             pool.write_questions(work / f"{name}.jsonl", pool.make_questions("K0", 1000, 1))

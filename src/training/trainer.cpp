@@ -1,6 +1,7 @@
 #include "training/trainer.hpp"
 
 #include <csignal>
+#include <ranges>
 
 #include "base/clock.hpp"
 #include "base/console.hpp"
@@ -27,8 +28,8 @@ std::string installed_trainer(const std::stop_token& stop) {
 
 // The trainer's own last word, or else the end of whatever was printed.
 std::string complaint_in(const std::vector<std::string>& lines, int status) {
-  for (auto line = lines.rbegin(); line != lines.rend(); ++line) {
-    if (line->starts_with(message_prefix)) return line->substr(message_prefix.size());
+  for (const auto& line : std::views::reverse(lines)) {
+    if (line.starts_with(message_prefix)) return line.substr(message_prefix.size());
   }
   if (status == 128 + SIGKILL) return "it was killed, perhaps for lack of memory";
   return fmt::format("{} (exit status {})",
