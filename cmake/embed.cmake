@@ -12,6 +12,7 @@ function(embed_files output)
   endforeach()
   file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
 #include "base/embedded.hpp"
+// NOLINTNEXTLINE(readability-function-size)
 const std::map<std::string_view, std::string_view>& orrery::embedded_files() {
   static const std::map<std::string_view, std::string_view> files{@entries@};
   return files;

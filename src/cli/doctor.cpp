@@ -16,7 +16,7 @@
 namespace orrery {
 namespace {
 
-std::string check_keys(Options options) {
+std::string check_keys(Options& options) {
   const Catalogue catalogue(options.read_configuration());
   std::vector<std::string> set, unset;
   for (const auto& suggestion : catalogue.built_in().find("suggestions")->list()) {
@@ -28,7 +28,7 @@ std::string check_keys(Options options) {
                      fmt::join(unset, ", "));
 }
 
-std::string check_models(Options options) {
+std::string check_models(Options& options) {
   const Catalogue catalogue(options.read_configuration());
   ModelOpener models(catalogue, {options.orchestrator, options.experts, {}, options.local_only},
                      {});
@@ -40,20 +40,20 @@ std::string check_models(Options options) {
   return fmt::format("{} leads {}", names.back(), fmt::join(models.experts(), ", "));
 }
 
-std::string check_store(Options options) {
+std::string check_store(Options& options) {
   options.read_configuration();
   Store(options.store_folder()).require_room();
   return options.store_folder();
 }
 
-std::string check_sandbox(Options options) {
-  Instance instance = ToolSession{std::move(options)}.open_instance();
+std::string check_sandbox(Options& options) {
+  Instance instance = ToolSession{options}.open_instance();
   const auto result = instance.call("molar_mass", JsonObject{{"formula", "H2O"}});
   if (result.is_error) throw failed("{}", result.text);
   return fmt::format("works, with {} tools", instance.toolbox().tools().size());
 }
 
-std::string check_gpu(Options options) {
+std::string check_gpu(Options& options) {
   const Catalogue catalogue(options.read_configuration());
   Path program = catalogue.resolve(catalogue.built_in().find("default_model")->text()).llama_server;
   if (program.empty()) program = bundled_program("llama-server");
@@ -72,7 +72,7 @@ std::string check_gpu(Options options) {
          "llama_server under [providers.local]";
 }
 
-std::string check_trainer(Options) {
+std::string check_trainer(Options&) {
   const Path program = trainer_program();
   if (exists(program)) return program;
   if (!environment_variable("ORRERY_TRAINER").empty()) {
@@ -83,8 +83,8 @@ std::string check_trainer(Options) {
       project_path("scripts/install-trainer").string());
 }
 
-int doctor(const Options& options) {
-  const std::pair<const char*, std::string (*)(Options)> checks[] = {
+int doctor(Options& options) {
+  const std::pair<const char*, std::string (*)(Options&)> checks[] = {
       {"keys", check_keys},       {"models", check_models}, {"store", check_store},
       {"sandbox", check_sandbox}, {"gpu", check_gpu},       {"trainer", check_trainer}};
   JsonObject report;

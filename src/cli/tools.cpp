@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/console.hpp"
 #include "base/text.hpp"
@@ -71,8 +72,7 @@ int graph(ToolsOptions& given) {
   if (given.name.empty()) {
     text += fmt::format("{} tools, {} edges", tools.size(), graph.edges.size());
   } else {
-    std::vector<std::string> names;
-    for (const Tool* tool : tools) names.push_back(tool->name);
+    const auto names = std::ranges::to<std::vector>(tools | std::views::transform(&Tool::name));
     json["tools"] = JsonArray(names.begin(), names.end());
     json["steps"] = tools.size();
     json["level"] = forge::level_name(tools.size());

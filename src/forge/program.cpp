@@ -148,8 +148,8 @@ bool is_realistic(const Slot& slot, const Json& value) {
 }
 
 const Json& member_of(const Json& value, std::string_view member) {
-  if (member.empty() || (member == "value" && !value.is_object())) return value;
-  const Json* found = object_at(value, "").if_contains(member);
+  const bool is_whole = member.empty() || (member == "value" && !value.is_object());
+  const Json* found = is_whole ? &value : object_at(value, "").if_contains(member);
   if (!found) throw bad_input("a scene asks for the {} of {}", member, clip(dump_json(value), 200));
   return *found;
 }

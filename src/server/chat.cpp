@@ -1,6 +1,7 @@
 #include "server/chat.hpp"
 
 #include <ctime>
+#include <ranges>
 
 #include "base/hash.hpp"
 #include "server/chat_request.hpp"

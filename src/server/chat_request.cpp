@@ -1,6 +1,7 @@
 #include "server/chat_request.hpp"
 
 #include <cstring>
+#include <ranges>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"

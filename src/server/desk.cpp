@@ -1,9 +1,11 @@
 #include "server/desk.hpp"
+#include <fmt/ranges.h>
 
 #include <fmt/chrono.h>
 
 #include <deque>
 #include <future>
+#include <ranges>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"

@@ -78,7 +78,8 @@ struct Exchange {
     std::optional<Refusal> refusal;
     const bool whole = reader([&](const char* bytes, std::size_t count) {
       body.append(bytes, count);
-      if ((held += count) > max_held_bytes)
+      held += count;
+      if (held > max_held_bytes)
         refusal.emplace(429, "overloaded", "too many large requests at once");
       if (body.size() > max_body_bytes) refusal = too_large();
       return !refusal;

@@ -1,5 +1,6 @@
 #include "server/mcp.hpp"
 
+#include <ranges>
 #include <set>
 
 #include "base/hash.hpp"

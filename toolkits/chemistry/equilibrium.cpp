@@ -2,6 +2,7 @@
 // that each forms one scarce species from abundant ones, and are brought to equilibrium in turn.
 // Each step lowers the Gibbs energy and conserves matter, and traces keep their relative accuracy.
 #include <numeric>
+#include <ranges>
 
 #include "toolkits/chemistry/reaction.hpp"
 #include "toolkits/common/formula.hpp"

@@ -47,7 +47,7 @@ class OdeSystem {
   }
 
   void set_unknowns(const Vector& values) {
-    values_.segment(1 + state.size(), values.size()) = values;
+    values_.segment(1 + std::ssize(state), values.size()) = values;
   }
 
   Vector slopes(double time, const Vector& now) {

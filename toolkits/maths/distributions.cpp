@@ -109,8 +109,8 @@ Distribution hypergeometric(double population, double marked, double draws) {
   const double most = std::min(draws, marked);
   std::vector<double> masses;
   for (double k = least; k <= most; ++k) {
-    masses.push_back(std::exp(log_choose(marked, k) + log_choose(population - marked, draws - k) -
-                              log_choose(population, draws)));
+    const auto ways = log_choose(marked, k) + log_choose(population - marked, draws - k);
+    masses.push_back(static_cast<double>(std::exp(ways - log_choose(population, draws))));
   }
   const auto tail = [=](double k, bool upper) {
     const auto cut = masses.begin() + std::lround(k - least) + 1;

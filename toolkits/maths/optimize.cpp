@@ -27,7 +27,8 @@ Vector descended(const Objective& objective, Vector place) {
     move *= std::min(1.0, 0.5 * (1 + place.norm()) / move.norm());
     double next = objective(place + move);
     for (; !(next < value + 1e-4 * gradient.dot(move)); next = objective(place + move)) {
-      if (!((move /= 3).norm() > 1e-13 * sizes_at(place).norm())) return place;
+      move /= 3;
+      if (!(move.norm() > 1e-13 * sizes_at(place).norm())) return place;
     }
     if (!std::isfinite(next)) return Vector::Constant(place.size(), runaway);
     place += move;

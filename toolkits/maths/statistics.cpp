@@ -80,7 +80,7 @@ Interval central(const Distribution& law, double confidence) {
 
 // Its values, or their summary.
 struct Sample {
-  std::optional<Vector> values;
+  std::optional<std::vector<double>> values;
   Given mean;
   Given sd;
   std::optional<int> size;
@@ -96,9 +96,10 @@ Summary summary_of(const Sample& sample, bool needs_mean) {
   const auto& [values, mean, sd, size] = sample;
   require(values ? !mean && !sd && !size : (mean || !needs_mean) && sd && size,
           "a sample has either values, or mean, sd and size");
-  const double deviation = values ? deviation_of(*values) : *sd;
+  const Vector data = values ? Vector(Vector::Map(values->data(), std::ssize(*values))) : Vector();
+  const double deviation = values ? deviation_of(data) : *sd;
   require(deviation > 0 && (values || *size > 1), "a sample needs a positive sd and a size over 1");
-  return {values ? values->mean() : mean.value_or(0), deviation * deviation,
+  return {values ? data.mean() : mean.value_or(0), deviation * deviation,
           values ? double(values->size()) : *size};
 }
 
@@ -114,7 +115,8 @@ std::tuple<double, double, double, Given, double, Interval> test_mean(Sample fir
     require(
         second && first.values && second->values && first.values->size() == second->values->size(),
         "a paired test needs two equally long lists of values");
-    *first.values -= *std::exchange(second, {})->values;
+    std::ranges::transform(*first.values, *second->values, first.values->begin(), std::minus());
+    second.reset();
   }
   const Summary a = summary_of(first, true);
   double estimate = a.mean;

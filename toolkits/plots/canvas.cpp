@@ -5,6 +5,7 @@
 
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "base/console.hpp"
 #include "base/environment.hpp"

@@ -1,6 +1,7 @@
 // Numbers against axes.
 #include <cmath>
 #include <numeric>
+#include <ranges>
 
 #include "toolkits/plots/canvas.hpp"
 

@@ -1,6 +1,8 @@
 // Pictures with a geometry of their own.
+#include <fmt/ranges.h>
 #include <cmath>
 #include <numbers>
+#include <ranges>
 
 #include "toolkits/plots/canvas.hpp"
 

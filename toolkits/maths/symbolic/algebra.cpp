@@ -5,6 +5,7 @@
 #include <symengine/real_double.h>
 
 #include <cmath>
+#include <ranges>
 
 #include "base/text.hpp"
 #include "units/scan.hpp"

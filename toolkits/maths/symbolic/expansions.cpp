@@ -51,7 +51,7 @@ struct Expander {
   }
 
   // Of function(t) at t = inner, by Taylor's series about inner's constant term.
-  Series composed(Exact function, Series inner) const {
+  Series composed(Exact function, const Series& inner) const {
     require(inner.first >= 0 && inner.end() > 0 && !depends_on(inner.at(0), log_t),
             "it has no power series there");
     const Exact centre = inner.at(0);
