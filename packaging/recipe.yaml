@@ -8,6 +8,7 @@ source:
 
 build:
   script:
+    - export CXXFLAGS="-isystem $PREFIX/include" LDFLAGS="-L$PREFIX/lib -Wl,-rpath-link,$PREFIX/lib"
     - cmake -S . -B build -G Ninja -DORRERY_PACKAGE=ON
       -DCMAKE_BUILD_TYPE=Release -DCMAKE_CXX_FLAGS_RELEASE=-O2
       -DCMAKE_CXX_COMPILER="$BUILD_PREFIX/bin/g++"
