@@ -25,7 +25,7 @@ def model(trainer):
         ({"rope_parameters": {"rope_type": "longrope"}}, "longrope"),
         ({"use_sliding_window": True}, "sliding-window"),
         ({"quantization_config": {"bits": 4}}, "quantised"),
-        ({"num_key_value_heads": 3}, "heads do not fit"),
+        ({"num_key_value_heads": 4}, "heads do not fit"),
         ({"intermediate_size": 64}, "gate_proj.weight has the shape [80, 48]"),
         ({"num_hidden_layers": 4}, "lacks the tensor model.layers.3."),
         ({"hidden_size": 2**20, "intermediate_size": 2**20}, "GB of memory, but"),
