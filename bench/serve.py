@@ -9,6 +9,7 @@ import contextlib
 import http.client
 import json
 import os
+import secrets
 import socket
 import statistics
 import subprocess
@@ -21,6 +22,8 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 ORRERY = Path(os.environ.get("ORRERY_BIN", HERE.parent / "build/release/bin")) / "orrery"
 CHAT = "/v1/chat/completions"
+KEY = "sk-" + secrets.token_hex(24)  # LiteLLM does not start without one
+HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {KEY}"}
 
 
 def body(model: str, number: int, stream: bool = False) -> str:
@@ -74,7 +77,9 @@ def litellm(program: str, upstream: int) -> Iterator[int]:
         json.dump({"model_list": [{"model_name": "single", "litellm_params": model}]}, config)
         config.flush()
         flags = ["--config", config.name, "--host", "127.0.0.1", "--port", port]
-        with running(program, *flags, LITELLM_LOCAL_MODEL_COST_MAP="True") as proxy:
+        with running(
+            program, *flags, LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MASTER_KEY=KEY
+        ) as proxy:
             while proxy.poll() is None:
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                     break
@@ -87,7 +92,7 @@ def latency(port: int, count: int = 400) -> float:
     connection, seconds = http.client.HTTPConnection("127.0.0.1", port), []
     for number in range(count):
         content, start = body("single", number).encode(), time.perf_counter()
-        connection.request("POST", CHAT, content, {"Content-Type": "application/json"})
+        connection.request("POST", CHAT, content, HEADERS)
         reply = connection.getresponse().read()
         seconds.append(time.perf_counter() - start)
         assert b"1.12 eV" in reply, reply

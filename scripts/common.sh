@@ -40,11 +40,11 @@ fetch_micromamba() {
 
 package_manager() {
   local name own=$root/build/micromamba packaged=$root/../../bin/micromamba
-  # In the conda package, $root is share/orrery.
-  [[ $root == */share/orrery && -x $packaged ]] && echo "$packaged" && return
   for name in micromamba mamba conda; do
     command -v "$name" && return
   done
+  # In the conda package, $root is share/orrery.
+  [[ $root == */share/orrery && -x $packaged ]] && echo "$packaged" && return
   [[ -x $own ]] || fetch_micromamba "$own"
   echo "$own"
 }
