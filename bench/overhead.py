@@ -17,7 +17,8 @@ import tempfile
 import time
 import urllib.request
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -112,33 +113,35 @@ def peer(checkout: Path, python: str) -> Program:
     return prepare
 
 
+@contextmanager
+def mock_url(latency: float) -> Iterator[str]:
+    command = [sys.executable, str(HERE / "mock_server.py"), str(latency)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mock:
+        try:
+            assert mock.stdout
+            yield f"http://127.0.0.1:{int(mock.stdout.readline())}/v1"
+        finally:
+            mock.kill()
+
+
 def measure(
     program: Program, questions: int, figures: int = 0, concurrency: int = 16, latency: float = 0
 ) -> Measurement:
     """One run with an empty store."""
-    command = [sys.executable, str(HERE / "mock_server.py"), str(latency)]
-    with (
-        tempfile.TemporaryDirectory() as name,
-        subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mock,
-    ):
-        try:
-            assert mock.stdout
-            url = f"http://127.0.0.1:{int(mock.stdout.readline())}/v1"
-            folder = Path(name)
-            write_dataset(folder, questions, figures)
-            arguments = program(folder, url, concurrency)
-            env = {"PATH": os.environ["PATH"], "HOME": name}
-            with (folder / "log").open("w") as log:
-                began = time.monotonic()
-                client = subprocess.Popen(arguments, cwd=folder, env=env, stdout=log, stderr=log)
-                _, client.returncode, usage = os.wait4(client.pid, 0)
-                wall = time.monotonic() - began
-            calls, first = json.load(urllib.request.urlopen(url))
-            assert (client.returncode, calls) == (0, 5 * questions), (folder / "log").read_text()
-            cpu = usage.ru_utime + usage.ru_stime
-            return Measurement(wall, cpu, usage.ru_maxrss / 1024, calls, first - began)
-        finally:
-            mock.kill()
+    with tempfile.TemporaryDirectory() as name, mock_url(latency) as url:
+        folder = Path(name)
+        write_dataset(folder, questions, figures)
+        arguments = program(folder, url, concurrency)
+        env = {"PATH": os.environ["PATH"], "HOME": name}
+        with (folder / "log").open("w") as log:
+            began = time.monotonic()
+            client = subprocess.Popen(arguments, cwd=folder, env=env, stdout=log, stderr=log)
+            _, client.returncode, usage = os.wait4(client.pid, 0)
+            wall = time.monotonic() - began
+        calls, first = json.load(urllib.request.urlopen(url))
+        assert (client.returncode, calls) == (0, 5 * questions), (folder / "log").read_text()
+        cpu = usage.ru_utime + usage.ru_stime
+        return Measurement(wall, cpu, usage.ru_maxrss / 1024, calls, first - began)
 
 
 def time_start(name: str, program: Program, figures: int) -> None:

@@ -8,12 +8,11 @@ Models are a loopback mock.
 import argparse
 import os
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 
-from overhead import HERE, orrery, write_dataset
+from overhead import HERE, mock_url, orrery, write_dataset
 
 from forge import sample
 
@@ -45,36 +44,25 @@ def main() -> None:
     parser.add_argument("--tasks", type=int, default=1_000)
     options = parser.parse_args()
     program = options.orrery.resolve()
-    server = [sys.executable, str(HERE / "mock_server.py"), "0"]
-    with (
-        tempfile.TemporaryDirectory() as name,
-        subprocess.Popen(server, stdout=subprocess.PIPE, text=True) as mock,
-    ):
-        try:
-            assert mock.stdout
-            url = f"http://127.0.0.1:{int(mock.stdout.readline())}/v1"
-            folder = Path(name)
-            write_dataset(folder, options.questions, 0)
-            command = orrery(program, "eval", "data.json")(folder, url, 64)
-            whole = cpu_seconds(folder, *command, "--store", "one")
-            shards = sum(cpu_seconds(folder, *command, "--shard", shard) for shard in SHARDS)
-            merge = cpu_seconds(folder, program, "runs", "merge", *folder.glob("store/shards/*"))
-            report(f"eval of {options.questions} questions", whole, shards, merge)
+    with tempfile.TemporaryDirectory() as name, mock_url(0) as url:
+        folder = Path(name)
+        write_dataset(folder, options.questions, 0)
+        command = orrery(program, "eval", "data.json")(folder, url, 64)
+        whole = cpu_seconds(folder, *command, "--store", "one")
+        shards = sum(cpu_seconds(folder, *command, "--shard", shard) for shard in SHARDS)
+        merge = cpu_seconds(folder, program, "runs", "merge", *folder.glob("store/shards/*"))
+        report(f"eval of {options.questions} questions", whole, shards, merge)
 
-            flags = ("--count", options.tasks, "--out")
-            whole = cpu_seconds(folder, program, "forge", *flags, "set")
-            shards = sum(
-                cpu_seconds(folder, program, "forge", *flags, "parts", "--shard", shard)
-                for shard in SHARDS
-            )
-            merge = cpu_seconds(folder, program, "forge", "merge", "parts", *flags, "merged")
-            report(f"forge of {options.tasks} tasks", whole, shards, merge)
-            for file in ("tasks.jsonl", "traces.jsonl"):
-                assert (folder / "set" / file).read_bytes() == (
-                    folder / "merged" / file
-                ).read_bytes()
-        finally:
-            mock.kill()
+        flags = ("--count", options.tasks, "--out")
+        whole = cpu_seconds(folder, program, "forge", *flags, "set")
+        shards = sum(
+            cpu_seconds(folder, program, "forge", *flags, "parts", "--shard", shard)
+            for shard in SHARDS
+        )
+        merge = cpu_seconds(folder, program, "forge", "merge", "parts", *flags, "merged")
+        report(f"forge of {options.tasks} tasks", whole, shards, merge)
+        for file in ("tasks.jsonl", "traces.jsonl"):
+            assert (folder / "set" / file).read_bytes() == (folder / "merged" / file).read_bytes()
 
 
 if __name__ == "__main__":
