@@ -169,6 +169,7 @@ def test_nothing_is_left_after_kill_9(shell, drive, tiny):
     killed.ask("a")
     (server,) = killed.servers()
     killed.process.kill()
+    killed.process.wait()  # Its last thread holds the folder's lock.
     wait_until(lambda: has_ended(server))
     later.ask("a")
     assert len(os.listdir(shell.env["TMPDIR"])) == 2
