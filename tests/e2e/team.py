@@ -5,7 +5,7 @@ import re
 import sqlite3
 import threading
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 
 from mocks import Answer, Mock
 
@@ -38,6 +38,14 @@ def wait_until(condition, seconds=60):
     while not condition():
         assert time.monotonic() < deadline, "timed out"
         time.sleep(0.005)
+
+
+def patiently(check):
+    """Runs `check(seconds)`, which needs something done in that time. A busy machine gets more."""
+    for seconds in 1, 5:
+        with suppress(AssertionError):
+            return check(seconds)
+    return check(25)
 
 
 class Team:

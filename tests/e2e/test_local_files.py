@@ -7,10 +7,10 @@ import resource
 import shutil
 import signal
 import termios
-import time
 
 import numpy as np
 import pytest
+from team import wait_until
 from tiny_models import TinyModel, write_gguf, write_projector
 
 
@@ -108,8 +108,7 @@ def test_a_conversion_that_was_killed_or_ran_out_of_disk_is_made_again(shell):
         model.add(name, 60_000, 64)
     folder = model.save(shell.folder / "m")
     process = start(shell, folder)
-    while not converted(shell, "*.gguf*"):
-        time.sleep(0.001)
+    wait_until(lambda: converted(shell, "*.gguf*"))
     process.kill()
     shell.finish(process, status=None)
     whole = identity(shell, folder)

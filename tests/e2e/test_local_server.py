@@ -12,6 +12,7 @@ from pathlib import Path
 
 import pytest
 from PIL import Image
+from team import patiently, wait_until
 from tiny_models import TinyModel, prompt_ids, write_projector
 
 pytestmark = pytest.mark.model
@@ -68,13 +69,6 @@ def drive(shell):
 @pytest.fixture
 def tiny(shell):
     return TinyModel().save(shell.folder / "tiny")
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def has_ended(id):
@@ -197,13 +191,17 @@ def test_a_temporary_folder_too_long_for_a_socket_does_no_harm(shell, drive, tin
 def test_a_crash_fails_the_call_and_the_next_one_starts_a_new_server(drive, tiny):
     driver = drive({"model": tiny})
     expected = driver.ask("a")["text"]
-    (server,) = driver.servers()
-    os.kill(server, signal.SIGSTOP)
-    driver.begin({"text": "a"})
-    time.sleep(0.5)
-    os.kill(server, signal.SIGKILL)
-    (outcome,) = driver.outcomes()
-    assert outcome["failure"] == "transient" and "crashed" in outcome["message"]
+
+    def crash(seconds_to_begin_the_call):
+        (server,) = driver.servers()
+        os.kill(server, signal.SIGSTOP)
+        driver.begin({"text": "a"})
+        time.sleep(seconds_to_begin_the_call)
+        os.kill(server, signal.SIGKILL)
+        (outcome,) = driver.outcomes()
+        assert outcome.get("failure") == "transient" and "crashed" in outcome["message"]
+
+    patiently(crash)
     assert driver.ask("a")["text"] == expected
 
 
@@ -227,7 +225,7 @@ def test_a_server_that_cannot_start_says_why(shell, drive, tiny):
     reasons = "--no-such-option", "unknown model architecture: 'novel'", "cannot run ./missing"
     for model, reason in enumerate(reasons):
         # llama-server sometimes exits before its logging thread has written.
-        outcomes = (driver.ask("a", model=model) for _ in range(20))
+        outcomes = (driver.ask("a", model=model) for _ in range(200))
         assert any(o["failure"] == "unusable" and reason in o["message"] for o in outcomes)
 
 

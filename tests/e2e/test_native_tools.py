@@ -64,7 +64,7 @@ def test_a_long_file_is_read_in_pages(shell):
 @pytest.mark.parametrize("journal", ["delete", "wal", "open wal"])
 def test_a_database_is_queried_and_never_changed(shell, journal):
     path = shell.folder / "lab #1?.sqlite"
-    shell.write("orrery.toml", f'[tools]\ntimeout = 2\ndatabases.lab = "{path.name}"')
+    shell.write("orrery.toml", f'[tools]\ndatabases.lab = "{path.name}"')
     with contextlib.closing(sqlite3.connect(path, isolation_level=None)) as database:
         database.execute(f"PRAGMA journal_mode = {journal.split()[-1]}")
         database.execute("CREATE TABLE gaps (name TEXT, ev REAL, raw BLOB)")
@@ -90,13 +90,14 @@ def test_a_database_is_queried_and_never_changed(shell, journal):
 
 
 def test_a_query_is_bounded_in_rows_and_time(shell):
-    shell.write("orrery.toml", "tools.timeout = 1.5")
     shell.write("empty.db", "")
     endless = "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT {} FROM n"
     with Session(shell, "--file", "empty.db") as tools:
-        hung = tools.error("query_database", database="empty.db", sql=endless.format("sum(i)"))
-        assert "within 1.5 s" in hung
         found = tools.value(
             "query_database", database="empty.db", sql=endless.format("i"), max_rows=3
         )
         assert (found["rows"], found["truncated"]) == ([[1], [2], [3]], True)
+    shell.write("orrery.toml", "tools.timeout = 0.2")
+    with Session(shell, "--file", "empty.db") as tools:
+        hung = tools.error("query_database", database="empty.db", sql=endless.format("sum(i)"))
+        assert "within 0.2 s" in hung

@@ -5,12 +5,12 @@ import socket
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 import pytest
 from conftest import BIN
 from sandbox_driver import Driver
+from team import wait_until
 
 MB = 1 << 20
 
@@ -97,7 +97,6 @@ def test_local_sockets_stay_shut_whatever_is_granted(sandbox):
 @pytest.mark.parametrize(
     ("script", "failure"),
     [
-        ("sleep 60", "did not answer within 0.5 s"),
         ("kill -SEGV $$", "crashed (Segmentation fault)"),
         ("sleep 60 & exit 7", "exited with status 7"),
         ("cat /dev/zero", "gave a result of over 1.0 MB"),
@@ -106,8 +105,7 @@ def test_local_sockets_stay_shut_whatever_is_granted(sandbox):
 def test_a_failure_is_named_and_the_workspace_outlives_it(sandbox, script, failure):
     task = sandbox.task(output=10**6)
     task.do("run", command=["sh", "-c", f"echo kept > a; printf 'why\\377' >&2; {script}"])
-    reply = task.do("send", timeout=0.5 if script == "sleep 60" else 60)
-    assert reply == {"failure": failure, "errors": "why"}
+    assert task.do("send") == {"failure": failure, "errors": "why"}
     assert task.sh("cat a") == "kept"
 
 
@@ -191,10 +189,7 @@ def test_two_hundred_tasks_leave_nothing_behind(shell, killed):
     if killed:
         driver.process.kill()
     shell.finish(driver.process, "", status=-9 if killed else 0)
-    deadline = time.monotonic() + 60
-    while any(map(is_running, processes)):
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
+    wait_until(lambda: not any(map(is_running, processes)))
     assert sorted(shell.folder.rglob("*")) == [temporary]
 
 

@@ -6,6 +6,7 @@ import itertools
 import json
 import random
 import re
+import threading
 from collections import defaultdict
 from statistics import mean
 
@@ -104,23 +105,27 @@ def test_rollouts_are_independent_episodes(grove):
 def test_a_killed_search_resumes_to_the_same_trees_at_any_concurrency(grove, strategy):
     search(grove, "--strategy", strategy, "--concurrency", 1, "--store", "whole")
     whole = exported(grove.shell, "--store", "whole")
-    needed = len(grove.answered)
-    grove.answered.clear()
+    needed, draws = len(grove.seen()), len(grove.seen("lead"))
 
-    grove.delay = 0.02
+    # The key tells the two processes apart, since the killed one's requests may arrive late.
+    keyed = 'api_key_env = "KEY"'
+    grove.configure(lead=f"{SEEDED}\n{keyed}", alpha=keyed, beta=keyed, gamma=keyed)
+    gate, turns = threading.Event(), itertools.count()
+    grove.replies["lead"] = lambda seen: (next(turns) < draws / 2 or gate.wait()) and lead(seen)
     command = ("search", "data.jsonl", "--leaves", 12, "--candidates", 2, "--no-tools")
-    process = grove.shell.start(*command, "--strategy", strategy)
-    wait_until(lambda: len(grove.answered) > needed / 2)
-    process.kill()
-    process.communicate()
-    wait_until(lambda: grove.in_flight == 0)
+    process = grove.shell.start(*command, "--strategy", strategy, env={"KEY": "first"})
+    try:
+        wait_until(lambda: len(grove.seen("lead")) > draws * 3 / 2)
+    finally:
+        process.kill()
+        process.communicate()
+        gate.set()
     stored = grove.query("SELECT count(*) FROM calls")[0][0]
     assert 0 < stored < needed
-    first_draws = len(grove.seen())
-    search(grove, "--strategy", strategy)
+    search(grove, "--strategy", strategy, env={"KEY": "second"})
     assert exported(grove.shell) == whole
-    # Requests of the killed process may still be arriving.
-    assert needed - stored <= len(grove.seen()) - first_draws < needed
+    keys = [seen.headers.get("authorization") for seen in grove.seen()]
+    assert keys.count("Bearer second") == needed - stored
     assert grove.query("SELECT count(*) FROM calls") == [(needed,)]
 
 

@@ -224,12 +224,12 @@ def test_both_caps_hold_and_the_day_outlasts_a_restart(team, serve):
 @pytest.mark.parametrize("stream", [True, False])
 def test_a_client_that_hangs_up_stops_the_spending(team, serve, stream):
     team.replies["lead"] = by_turn(delegate("alpha"), delegate("beta", "Check it."), submit())
-    team.replies["alpha"] = Error(429, "slow down", headers={"retry-after": "30"})
+    team.replies["alpha"] = Error(429, "slow down", headers={"retry-after": "100"})
     server, body = serve(), json.dumps(HELLO | {"model": "orrery", "stream": stream})
     with server.connect() as connection:
         connection.sendall((head(len(body)) + body).encode())
         wait_until(lambda: team.seen("alpha"))
-    wait_until(lambda: 'outcome="client_gone"} 1' in server.request("/metrics")[1], 20)
+    wait_until(lambda: 'outcome="client_gone"} 1' in server.request("/metrics")[1])
     assert [seen.model for seen in team.seen()] == ["lead", "alpha"]
     assert team.query("SELECT outcome FROM episodes") == [("unfinished",)]
 
@@ -324,7 +324,7 @@ def test_mcp_without_sessions_checks_its_headers(team, serve):
 
 
 def test_a_cancelled_mcp_question_stops_the_spending(team, serve):
-    team.replies["alpha"] = Error(429, "slow down", headers={"retry-after": "30"})
+    team.replies["alpha"] = Error(429, "slow down", headers={"retry-after": "100"})
     send, params = open_session(serve()), {"name": "ask", "arguments": {"question": "Gap?"}}
     with ThreadPoolExecutor() as pool:
         pending = pool.submit(send, id=7, method="tools/call", params=params)

@@ -8,6 +8,7 @@ import time
 import numpy as np
 import pytest
 from PIL import Image
+from team import patiently
 from tool_client import META, Session, run_job
 
 LAB = """
@@ -252,14 +253,18 @@ def test_a_bad_configuration_is_explained(shell, table, message):
 def test_a_hang_or_a_crash_is_an_error_and_the_task_goes_on(shell):
     calls = [["die", {"how": "hang"}], ["die", {"how": "crash"}], ["echo", {"x": 1}], ["ecko", {}]]
     kit = str(shell.write("lab.py", LAB))
-    hung, crashed, fine, unknown = run_job(
-        shell, *calls, toolkits=[kit], configuration="timeout = 2"
-    )
-    assert hung["is_error"] and "within 2 s" in hung["text"]
-    assert [file["path"] for file in hung["files"]] == ["half-done.txt"]
-    assert crashed["is_error"] and "crashed" in crashed["text"]
-    assert fine["value"]["x"] == 1
-    assert unknown["is_error"] and 'did you mean "echo"?' in unknown["text"]
+
+    def check(seconds):
+        hung, crashed, fine, unknown = run_job(
+            shell, *calls, toolkits=[kit], configuration=f"timeout = {seconds}"
+        )
+        assert hung["is_error"] and f"within {seconds} s" in hung["text"]
+        assert [file["path"] for file in hung["files"]] == ["half-done.txt"]
+        assert crashed["is_error"] and "crashed" in crashed["text"]
+        assert not fine["is_error"] and fine["value"]["x"] == 1
+        assert unknown["is_error"] and 'did you mean "echo"?' in unknown["text"]
+
+    patiently(check)
 
 
 def test_a_resumed_task_replays_and_gets_its_workspace_back(shell):

@@ -140,7 +140,7 @@ def test_runs_are_filtered_compared_and_broken_down(team, serve, page):
     page.goto(f"{url}/#/runs")
     expect(page.locator(".point")).to_have_count(3)
     page.keyboard.press("/")
-    page.keyboard.type("single")
+    page.keyboard.insert_text("single")  # at once, so that the table is drawn anew only once
     expect(page.locator("tbody tr")).to_have_count(2)
     for run in (alpha, beta):
         page.get_by_label(f"Select run {run}").press("Space")

@@ -1,6 +1,7 @@
 import json
 import shutil
 import threading
+import time
 
 import numpy as np
 import pytest
@@ -117,7 +118,7 @@ def test_kills_and_a_spent_budget_do_not_change_the_result(user, vllm):
     for path in "/tokenize", "/v1/load_lora_adapter":
         process, arrived = user.start(command), threading.Event()
         vllm.on_request = lambda at, path=path, process=process, arrived=arrived: (
-            at == path and (process.kill(), arrived.set())
+            at == path and (arrived.set(), process.kill())
         )
         process.communicate()
         assert arrived.is_set()
@@ -125,6 +126,7 @@ def test_kills_and_a_spent_budget_do_not_change_the_result(user, vllm):
     process = user.start(command)
     while not (user.folder / "killed/rounds/2/adapter/state.safetensors").exists():
         assert process.poll() is None
+        time.sleep(0.005)
     process.kill()
     process.communicate()
     resumed = user.run(command)

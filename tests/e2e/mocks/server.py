@@ -26,7 +26,10 @@ class Handler(BaseHTTPRequestHandler):
     wbufsize = -1  # one packet for a response, so that no delayed acknowledgement holds it up
 
     def do_POST(self):
-        content = self.rfile.read(int(self.headers.get("content-length", 0)))
+        length = int(self.headers.get("content-length", 0))
+        content = self.rfile.read(length)
+        if len(content) < length:
+            raise ConnectionError("the client was killed while it sent this")
         headers = {name.lower(): value for name, value in self.headers.items()}
         raw = self.server.mock.respond(self.path, headers, content)
         if raw is HANG_UP:

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import constants as c
 
 from oracles import oracle
-from oracles.chemistry import drawn, parsed, pick, solved
+from oracles.chemistry import parsed
+from oracles.sampling import drawn, pick, solved
 
 WAVENUMBER = c.h * c.c * 100
 BEER = {

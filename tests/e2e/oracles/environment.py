@@ -3,7 +3,7 @@
 import numpy as np
 
 from oracles import oracle
-from oracles.chemistry import drawn
+from oracles.sampling import drawn
 
 
 @oracle(

@@ -10,7 +10,8 @@ import numpy as np
 from scipy import constants as c
 
 from oracles import oracle
-from oracles.chemistry import pick, weight
+from oracles.chemistry import weight
+from oracles.sampling import pick
 
 SMALL = ["CCO", "CC(=O)N", "C=CC#N", "CS(C)=O", "FC(Cl)Br", "c1ccoc1"]
 DRUGS = [
