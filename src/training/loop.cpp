@@ -111,8 +111,10 @@ class Loop {
     calls.budget = std::max(calls.budget - used, Money{});
     Gateway gateway(around_.store, std::move(run), calls);
     const Evaluation evaluation{gateway, around_.prompts, around_.grader, around_.threads};
+    SearchOptions searching = options_.search;
+    searching.budget = calls.budget;
     try {
-      stage.searches ? search(evaluation, items, player, options_.search)
+      stage.searches ? search(evaluation, items, player, searching)
                      : evaluate(evaluation, items, 1, player);
     } catch (const Error& error) {
       note_cost(stage, gateway);
