@@ -123,10 +123,18 @@ JsonObject forge_with(const ForgeFlags& flags, const Spread& spread, const Optio
   Smithy smithy(flags, options, stops.drain);
   set.seed = options.seed.value_or(0);
   const bool own = !flags.scenes.empty() || !flags.tools.toolkits.empty();
+  const auto& scenes = smithy.repertoire.scenes();
+  const auto never_ran = [&](const Scene& scene) {
+    return smithy.repertoire[scene].trials.empty();
+  };
+  if (!scenes.empty() && std::ranges::all_of(scenes, never_ran)) {
+    throw bad_input("no scene runs; in {}, {}", scenes.front().name,
+                    smithy.repertoire[scenes.front()].problem);
+  }
   Shares present;
-  for (const Scene& scene : smithy.repertoire.scenes()) {
+  for (const Scene& scene : scenes) {
     const auto& entry = smithy.repertoire[scene];
-    if (entry.trials.empty()) notice(fmt::format("{} is left out: {}", scene.name, entry.problem));
+    if (never_ran(scene)) notice(fmt::format("{} is left out: {}", scene.name, entry.problem));
     if (!entry.askable.empty()) ++present[scene.discipline];
   }
   if (present.empty()) throw bad_input("no tool gives a number to ask for");

@@ -299,6 +299,14 @@ def test_a_toolkit_without_types_is_told_what_it_lacks(shell):
     assert "the input x of double has no type" in error and "Type(" in error
 
 
+def test_when_no_scene_runs_one_error_gives_the_cause(shell):
+    shell.write(
+        "ring.toml", re.sub(r"^(find\.(\w+).*)", r'\1\nkeep.\2 = "-2..-1"', RING, flags=re.M)
+    )
+    error = shell.run("forge", "--out", "set", "--scenes", "ring.toml", status=2).err
+    assert "no scene runs; in climb, " in error and len(error.splitlines()) == 1
+
+
 def test_a_set_is_never_padded_with_duplicates(shell):
     shell.write("s.toml", RING[RING.index("[swing]") :].replace('"height 2..80 m"', "[2, 3, 5]"))
     few = ("--scenes", "s.toml", "--levels", "L1")
