@@ -33,8 +33,7 @@ COST_WEIGHT = 20
 ROUTER_CAPS = (0.0002, 0.0005, 0.001, 0.002, 0.004)
 EPISODE = "--no-tools --max-steps 3 --budget 1000"
 WARM_UP = "--rounds 0 --validation 0 --batch-size 8 --learning-rate 0.001"
-# One round of rollouts suits every objective, so they all learn from the same search.
-LOOP = "--rounds 1 --strategy rollouts --validation 60 --concurrency 4"
+LOOP = "--validation 60 --concurrency 4"
 # Tokens are most of the time taken: a recorded expert's own name has up to 16, and these have one.
 NICKNAMES = ("red", "green", "blue", "black", "white", "brown", "gray", "yellow", "gold", "orange")
 LONGEST_LESSON = 250  # characters of a question that the language model is trained on
@@ -61,37 +60,46 @@ class Plan:
     loop: str  # the flags of every objective
 
 
+# One round of rollouts suits every objective, so they all learn from the same search.
 RECORDED = Plan(
     warm_up=120,
     test=400,
-    loop="--questions 150 --leaves 4 --batch-size 24 --learning-rate 1e-4 --trainer clip=2",
+    loop="--rounds 1 --strategy rollouts --questions 150 --leaves 4 --batch-size 24"
+    " --learning-rate 1e-4 --trainer clip=2",
 )
-# Telling sub-tasks apart takes larger steps, which a stronger KL term keeps from collapsing.
+# Telling sub-tasks apart takes larger steps. A stronger KL term keeps them from collapsing, and
+# thrifty's trees train the submit too, which they would otherwise wear down.
 SIMULATED = Plan(
-    warm_up=80,
-    test=120,
-    loop="--questions 64 --leaves 6 --batch-size 18 --learning-rate 4e-4 --epochs 5"
-    " --trainer clip=4 --trainer kl=0.3",
+    warm_up=160,
+    test=200,
+    loop="--rounds 4 --candidates 2 --purchases 4 --questions 50 --batch-size 16"
+    " --learning-rate 4e-4 --epochs 3 --trainer clip=4 --trainer kl=0.2",
 )
 
 
 @dataclass(frozen=True)
-class Study:
+class Workplace:
     work: Path
-    plan: Plan
-    real_names: dict[str, str]  # of the recorded experts, if they are recorded
 
     def orrery(self, words: str) -> str:
         command = [str(ORRERY), *words.split(), "--store", "store"]
         return subprocess.check_output(command, cwd=self.work, text=True)
 
     def report(self, words: str) -> Any:
-        experts = "--recorded recording" if self.real_names else ""
-        return json.loads(self.orrery(f"{words} --json {experts}"))
+        return json.loads(self.orrery(f"{words} --json"))
 
     def episodes(self, words: str) -> Rows:
         run = self.report(words)["run"]
         return [json.loads(line) for line in self.orrery(f"runs export {run}").splitlines()]
+
+
+@dataclass(frozen=True)
+class Study(Workplace):
+    plan: Plan
+    real_names: dict[str, str]  # of the recorded experts, if they are recorded
+
+    def report(self, words: str) -> Any:
+        return super().report(f"{words} --recorded recording" if self.real_names else words)
 
     def train(self, out: str, flags: str) -> str:
         log = self.report(f"train orchestrator lessons.jsonl --out {out} {EPISODE} {flags}")
