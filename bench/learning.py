@@ -33,7 +33,8 @@ COST_WEIGHT = 20
 ROUTER_CAPS = (0.0002, 0.0005, 0.001, 0.002, 0.004)
 EPISODE = "--no-tools --max-steps 3 --budget 1000"
 WARM_UP = "--rounds 0 --validation 0 --batch-size 8 --learning-rate 0.001"
-LOOP = "--validation 60 --concurrency 4"
+# One round of rollouts suits every objective, so they all learn from the same search.
+LOOP = "--rounds 1 --strategy rollouts --validation 60 --concurrency 4"
 # Tokens are most of the time taken: a recorded expert's own name has up to 16, and these have one.
 NICKNAMES = ("red", "green", "blue", "black", "white", "brown", "gray", "yellow", "gold", "orange")
 LONGEST_LESSON = 250  # characters of a question that the language model is trained on
@@ -60,20 +61,17 @@ class Plan:
     loop: str  # the flags of every objective
 
 
-# One round of rollouts suits every objective, so they all learn from the same search.
 RECORDED = Plan(
     warm_up=120,
     test=400,
-    loop="--rounds 1 --strategy rollouts --questions 150 --leaves 4 --batch-size 24"
-    " --learning-rate 1e-4 --trainer clip=2",
+    loop="--questions 150 --leaves 4 --batch-size 24 --learning-rate 1e-4 --trainer clip=2",
 )
-# Telling sub-tasks apart takes larger steps. A stronger KL term keeps them from collapsing, and
-# thrifty's trees train the submit too, which they would otherwise wear down.
+# Telling sub-tasks apart takes larger steps, which a stronger KL term keeps from collapsing.
 SIMULATED = Plan(
     warm_up=160,
     test=200,
-    loop="--rounds 4 --candidates 2 --purchases 4 --questions 50 --batch-size 16"
-    " --learning-rate 4e-4 --epochs 3 --trainer clip=4 --trainer kl=0.2",
+    loop="--questions 96 --leaves 5 --batch-size 20 --learning-rate 5e-4 --epochs 8"
+    " --trainer clip=4 --trainer kl=0.3",
 )
 
 

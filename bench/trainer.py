@@ -2,10 +2,11 @@
 
 Run it with build/env/envs/train/bin/python after `scripts/install-trainer --oracles`. Both train a
 rank-8 adapter by REINFORCE++ for one pass over a samples file, or over synthetic search trees.
-The loop on transformers gets every saving that it can: bf16 adapters, fused attention and AdamW,
-no gradient checkpointing, no padding mask, logits only at trained tokens, old log-probabilities
-only after the first step, no tied groups, and the same allocator settings. Both are timed
-without start-up and loading, and as whole commands. They use a GPU if there is one.
+The loop on transformers gets every saving that it can: bf16 where the hardware has it, adapters
+included, fused attention and AdamW, no gradient checkpointing, no padding mask, logits only at
+trained tokens, old log-probabilities only after the first step, no tied groups, and the same
+allocator settings. Both are timed without start-up and loading, and as whole commands. They use a
+GPU if there is one.
 """
 
 import argparse
@@ -144,7 +145,8 @@ def log_probabilities(model: Any, samples: list[Record]) -> Any:
 
 def train_with_peft(job: Record, micro_batch: int) -> Record:
     config = peft.LoraConfig(r=8, lora_alpha=32, target_modules=oracle.PROJECTIONS)
-    base = oracle.load(job["model"], dtype=torch.bfloat16)
+    precision = {"bf16": torch.bfloat16, "fp32": torch.float32}[job["precision"]]
+    base = oracle.load(job["model"], dtype=precision)
     model = peft.get_peft_model(base, config, autocast_adapter_dtype=False)
     trained = list(oracle.trained_tensors(model).values())
     optimiser = torch.optim.AdamW(trained, lr=1e-4, fused=True)
@@ -200,7 +202,9 @@ def compare_speed(job_file: Path, micro_batches: list[int]) -> None:
     count, tokens, computed = (
         sum(s[k] for s in steps) for k in ("samples", "tokens", "computed_tokens")
     )
-    print(f"{count} samples, {tokens} tokens, of which the trainer computes {computed}\n")
+    precision = events[0]["precision"]
+    job_file.write_text(json.dumps(json.loads(job_file.read_text()) | {"precision": precision}))
+    print(f"{count} samples in {precision}: the trainer computes {computed} of {tokens} tokens\n")
     print("| Trainer | Samples a second | Time, relative | Whole command, s | Peak GB |")
     print("|---|---|---|---|---|")
 
@@ -235,7 +239,7 @@ def main() -> None:
     parser.add_argument("--samples", type=Path, help="instead of synthetic trees")
     parser.add_argument("--random-8b", type=Path, help="a folder for Qwen3-VL-8B's shape")
     parser.add_argument("--figures", action="store_true", help="adds an image to every tree")
-    parser.add_argument("--trees", type=int, default=3)
+    parser.add_argument("--trees", type=int, default=3, help="how many, or the file's first")
     parser.add_argument("--levels", type=int, default=3, help="of groups in a tree")
     parser.add_argument("--micro", type=int, nargs="*", default=[1, 4], help="PEFT's batch sizes")
     parser.add_argument("--parity", action="store_true", help="compare one step in fp32")
@@ -256,13 +260,15 @@ def main() -> None:
         samples = folder / "samples.jsonl"
         if options.samples:
             chosen = read_samples(options.samples.resolve())
+            trees = list(dict.fromkeys(sample["tree"] for sample in chosen))[: options.trees]
+            chosen = [sample for sample in chosen if sample["tree"] in trees]
         else:
             chosen = synthetic_trees(options.trees, options.levels)
         if options.figures:
             add_figures(chosen, folder)
         oracle.write_samples(samples, model, chosen)
         job: Record = {"model": model, "samples": samples, "output": "out"}
-        job |= {"objective": "reinforce++", "precision": "bf16", "batch_size": BATCH_SIZE}
+        job |= {"objective": "reinforce++", "batch_size": BATCH_SIZE}
         if options.parity:
             start = oracle.write_random_adapter(folder / "start", model, 0, r=8, lora_alpha=32)
             job |= {"start": start, "precision": "fp32", "batch_size": 2**30}
