@@ -1,6 +1,7 @@
 #include "base/files.hpp"
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -20,6 +21,22 @@ Path replaceable(const Path& path) {
   if (!is_regular_file(path))
     throw bad_input("cannot write {}: it is not a plain file", path.string());
   return canonical(path);
+}
+
+// A draft has a fixed name, so that what a killed writer left is written over. If a live writer has
+// locked that one, or there are no locks, `draft` becomes a name of its own.
+int open_draft(Path& draft) {
+  constexpr int flags = O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
+  const Descriptor file(open(draft.c_str(), flags, 0666));
+  const bool is_locked = flock(file.get(), LOCK_EX | LOCK_NB) == 0;
+  if (!is_locked && file.get() >= 0 && errno != EWOULDBLOCK) unlink(draft.c_str());
+  struct stat held{}, named{};
+  const bool is_ours = is_locked && fstat(file.get(), &held) == 0 &&
+                       lstat(draft.c_str(), &named) == 0 && held.st_ino == named.st_ino &&
+                       held.st_nlink == 1 && held.st_uid == geteuid();
+  if (is_ours && ftruncate(file.get(), 0) == 0) return fcntl(file.get(), F_DUPFD_CLOEXEC, 0);
+  draft.replace_extension(random_token().substr(0, 8) + ".part");
+  return open(draft.c_str(), flags | O_EXCL, 0666);
 }
 
 }  // namespace
@@ -68,9 +85,7 @@ void write_all(int descriptor, std::string_view bytes, std::string_view place) {
 }
 
 FileWriter::FileWriter(const Path& path)
-    : path_(replaceable(path)),
-      draft_(fmt::format("{}.{}.part", path_.string(), random_token().substr(0, 8))),
-      file_(open(draft_.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666)) {
+    : path_(replaceable(path)), draft_(path_.string() + ".orrery.part"), file_(open_draft(draft_)) {
   if (file_.get() < 0) throw bad_input("cannot write {}: {}", path_.string(), system_error_text());
 }
 
@@ -82,6 +97,7 @@ void FileWriter::finish() {
   if (fsync(file_.get()) != 0 || rename(draft_.c_str(), path_.c_str()) != 0) {
     throw failed("cannot write {}: {}", path_.string(), system_error_text());
   }
+  draft_.clear();  // The name may be another writer's by now.
 }
 
 void write_file(const Path& path, std::string_view bytes) {

@@ -7,6 +7,7 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/hash.hpp"
 #include "base/text.hpp"
 #include "episode/state.hpp"
 #include "evaluation/export.hpp"
@@ -29,8 +30,7 @@ class GzipLines {
 
  private:
   void check(bool written) const {
-    if (!written)
-      throw failed("cannot write {}: {}", path_.filename().string(), system_error_text());
+    if (!written) throw failed("cannot write {}: {}", path_.string(), system_error_text());
   }
   Path path_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_;
@@ -125,15 +125,20 @@ void write_recording(Store& store, const Run& run, const Path& folder) {
 void export_recording(Store& store, const Run& run, const Path& folder) {
   if (folder.empty()) throw bad_input("the recorded format is a folder; name it with --out");
   const Path target = weakly_canonical(absolute(folder) / "").parent_path();
+  const auto alone = store.claims().claim(sha256(target.string()), {});
   if (exists(target) && !(is_directory(target) && is_empty(target))) {
     throw bad_input("{} exists already; name a new folder", folder.string());
   }
-  create_directories(target.parent_path());
-  const TemporaryFolder scratch(target.parent_path());
-  const Path draft = scratch.path() / "recording";
-  create_directory(draft);
-  write_recording(store, run, draft);
-  rename(draft, target);
+  const Path draft = target.string() + ".orrery.part";
+  remove_all(draft);  // A killed export may have left it.
+  create_directories(draft);
+  try {
+    write_recording(store, run, draft);
+    rename(draft, target);
+  } catch (...) {
+    remove_all(draft);
+    throw;
+  }
 }
 
 }  // namespace orrery

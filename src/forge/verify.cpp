@@ -57,6 +57,8 @@ Json read_line(std::string_view line, std::string_view place) {
 void check(Pair& pair, Actor& actor, Instance& tools) {
   const Json task = read_line(pair.task, pair.task_place),
              trace = read_line(pair.trace, pair.trace_place);
+  if (integer_at(trace, "/version") > trace_version)
+    throw bad_input("{} was written by a later Orrery; upgrade to read it", pair.trace_place);
   if (integer_at(trace, "/version") != trace_version) {
     throw bad_input("{}: this Orrery reads traces of version {}", pair.trace_place, trace_version);
   }

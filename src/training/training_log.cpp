@@ -1,5 +1,7 @@
 #include "training/training_log.hpp"
 
+#include <algorithm>
+
 #include "base/console.hpp"
 #include "base/error.hpp"
 
@@ -79,12 +81,17 @@ TrainingLog::TrainingLog(Store& store, Run run, const Path& folder, const std::s
   create_directories(folder, error);
   if (error) throw bad_input("cannot make the folder {}: {}", folder.string(), error.message());
   if (!exists(file_)) {
-    if (!is_empty(folder))
+    // A kill may have left the log's first draft.
+    const auto is_draft = [](const auto& entry) { return entry.path().extension() == ".part"; };
+    if (!std::ranges::all_of(std::filesystem::directory_iterator(folder), is_draft))
       throw bad_input("{} is not empty; choose another --out", folder.string());
     return;
   }
   const auto log = parse_json(read_text(file_, max_log_bytes));
   if (!log) throw bad_input("{} is damaged: {}", file_.string(), log.error());
+  if (integer_at(*log, "/format") > training_log_version) {
+    throw bad_input("{} was written by a later Orrery; upgrade to read it", file_.string());
+  }
   if (text_at(*log, "/run") != run_.id) {
     throw bad_input(
         "{} holds run {}, whose settings were others; repeat that run's command to go "

@@ -15,6 +15,8 @@ from served import Served
 from team import Team
 from tool_client import Session
 
+pytest.register_assert_rewrite("interruptions")
+
 ROOT = Path(__file__).parents[2]
 BIN = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin"))
 PASSED_ON = ("PATH", "HF_", "SSL_", "ASAN_", "TSAN_", "UBSAN_")

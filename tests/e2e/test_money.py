@@ -1,6 +1,5 @@
 """Nothing is paid for twice, no budget is passed, and the reported cost is the bill."""
 
-import resource
 import signal
 import threading
 import time
@@ -273,11 +272,3 @@ def test_repeating_a_fresh_command_finishes_its_run(team):
     assert len(team.seen()) == 4
     team.eval(*ALPHA, "--fresh")
     assert len(team.seen()) == 8
-
-
-def test_a_store_that_cannot_grow_is_reported_before_any_call(team):
-    def limit_files():
-        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
-    assert "disk is full" in team.ask(preexec_fn=limit_files, status=1).err
-    assert not team.seen()

@@ -16,6 +16,7 @@ from trainer_oracle import DEVICE, write_random_adapter, write_samples
 
 ROOT = Path(__file__).parents[2]
 torch.set_num_threads(1)
+pytest.register_assert_rewrite("interruptions")
 
 
 class Trainer:

@@ -1,7 +1,5 @@
 import json
 import shutil
-import threading
-import time
 
 import numpy as np
 import pytest
@@ -101,8 +99,8 @@ def test_the_best_round_is_kept_and_logged(user, vllm):
         assert any(tag in file.read_bytes() for file in files)
 
 
-def test_kills_and_a_spent_budget_do_not_change_the_result(user, vllm):
-    command = f"{REMOTE} --rounds 2 --epochs 5 --concurrency 1 --trainer checkpoint_seconds=0"
+def test_a_spent_budget_does_not_change_the_result(user, vllm):
+    command = f"{REMOTE} --rounds 2 --concurrency 1"
     whole = user.run(f"{command} --out whole --store elsewhere")
     vllm.seen.clear()
 
@@ -113,25 +111,6 @@ def test_kills_and_a_spent_budget_do_not_change_the_result(user, vllm):
     user.run(f"{command} --out out")
     assert vllm.billed_usd == pytest.approx(whole["spent_usd"])
     assert adapter(user, "out") == adapter(user, "whole")
-
-    command += " --out killed --store third"
-    for path in "/tokenize", "/v1/load_lora_adapter":
-        process, arrived = user.start(command), threading.Event()
-        vllm.on_request = lambda at, path=path, process=process, arrived=arrived: (
-            at == path and (arrived.set(), process.kill())
-        )
-        process.communicate()
-        assert arrived.is_set()
-    vllm.on_request = lambda at: None
-    process = user.start(command)
-    while not (user.folder / "killed/rounds/2/adapter/state.safetensors").exists():
-        assert process.poll() is None
-        time.sleep(0.005)
-    process.kill()
-    process.communicate()
-    resumed = user.run(command)
-    assert adapter(user, "killed/rounds/2/adapter") == adapter(user, "whole/rounds/2/adapter")
-    assert resumed["rounds"][2]["steps"] == whole["rounds"][2]["steps"]
 
 
 @pytest.mark.parametrize("objective", ["sft", "grpo"])

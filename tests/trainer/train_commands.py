@@ -122,7 +122,7 @@ class Vllm(Mock):
         self.replies = []  # if there are any, the orchestrator gives these instead
         self.manages_adapters = self.tells_tokens = True
         self.miscount = 0
-        self.on_request = lambda path: None
+        self.can_read = Path.exists
 
     def configure(self, user, weights="tiny"):
         server = f'provider = "openai-compatible"\nbase_url = "{self.base_url}"\n'
@@ -139,7 +139,6 @@ class Vllm(Mock):
         return self.CALL_USD * sum(seen.model in ("good", "bad") for seen in self.seen)
 
     def respond(self, path, headers, content):
-        self.on_request(path)
         if path == "/v1/chat/completions":
             return super().respond(path, headers, content)
         try:
@@ -160,7 +159,9 @@ class Vllm(Mock):
         if path == "/v1/load_lora_adapter" and self.manages_adapters:
             name, folder = fields(body, "lora_name lora_path")["lora_name"], Path(body["lora_path"])
             require(name not in self.loaded, f"The lora adapter '{name}' has already been loaded.")
-            require(folder.is_absolute() and (folder / "adapter_config.json").exists(), "no path")
+            require(
+                folder.is_absolute() and self.can_read(folder / "adapter_config.json"), "no path"
+            )
             self.loaded.add(name)
             self.order += [name] * (name not in self.order)
             return Raw(200, f"Success: LoRA adapter '{name}' added successfully.")

@@ -6,6 +6,7 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "base/hash.hpp"
 #include "base/http.hpp"
 #include "base/json.hpp"
@@ -30,6 +31,19 @@ TEST(Text, ClippingKeepsCharactersWhole) { EXPECT_EQ(clip("aαβ", 4), "aα…")
 
 TEST(Text, ControlCharactersDoNotReachTheTerminal) {
   EXPECT_EQ(printable("a\x1b[2J\r\xC2\x9B°\n"), "a[2J°\n");
+}
+
+TEST(FileWriter, TakesOverADeadWritersDraftAndLeavesALiveOnesAlone) {
+  const TemporaryFolder folder;
+  const Path path = folder.path() / "result";
+  write_file(folder.path() / "result.orrery.part", "what a killed writer had written");
+  FileWriter first(path);
+  first.write("first");
+  write_file(path, "second");
+  EXPECT_EQ(read_text(path), "second");
+  first.finish();
+  EXPECT_EQ(read_text(path), "first");
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 1);
 }
 
 TEST(Json, NumbersSurviveARoundTrip) {
