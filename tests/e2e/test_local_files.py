@@ -8,7 +8,6 @@ import termios
 
 import numpy as np
 import pytest
-from team import wait_until
 from tiny_models import TinyModel, write_gguf, write_projector
 
 
