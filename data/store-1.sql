@@ -74,6 +74,11 @@ CREATE TABLE episodes (
   episode TEXT NOT NULL,
   PRIMARY KEY (run, position, epoch)
 );
+-- All that lists, reports and the viewer's search read, so that they pass over the long transcripts.
+CREATE INDEX episodes_in_brief ON episodes (
+  run, position, epoch, question_id, source, discipline, outcome, answer, cost_nanos, grading,
+  json_extract(episode, '$.question.text')
+);
 
 CREATE TABLE trees (
   run TEXT NOT NULL,

@@ -44,7 +44,8 @@ Page<EpisodeKey> browse_episodes(Store& store, std::string_view run, const Episo
       store,
       "SELECT position, epoch FROM episodes WHERE run = ?1 AND (?2 = '' OR outcome = ?2)"
       " AND (?3 = '' OR discipline = ?3) AND (?4 = '' OR instr(lower("
-      " concat_ws(' ', question_id, answer, episode ->> '$.question.text')), lower(?4)))"
+      // Spelt as in the index episodes_in_brief, or every transcript would be parsed.
+      " concat_ws(' ', question_id, answer, json_extract(episode, '$.question.text'))), lower(?4)))"
       " ORDER BY position, epoch",
       {run, filter.outcome, filter.discipline, filter.text}, window,
       [](Row row) { return EpisodeKey{row.integer(0), row.integer(1)}; });
