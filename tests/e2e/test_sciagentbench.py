@@ -219,6 +219,24 @@ PASSAGE = "结论：平衡稳定；理由：k = 10 N/m，且 x = 2 m"
 OTHER_WORDS = "因为 x 为 2 m，k 为 10 N/m，所以平衡是稳定的"
 
 
+def test_a_model_that_repeats_the_gold_answer_solves_every_task(team):
+    whole = ["20 N", "约 2.5×10⁻³ mol/L", PASSAGE, r"$\frac{1}{2}kx^2$", "(1) 3 m; (2) 4 s", "0"]
+    fields = [FIELDS, {"none": None, "zero": 0, "no": False, "empty": [], "blank": "", "x": 1}]
+    fields += [{"rows": [{"k": 1e-30}, {"k": -2}], "matrix": [[1, 0], [0, 1]], "why": PASSAGE}]
+    fields += [{"answer": {"value": 2, "unit": "m"}, "brace": "{a}", "range": "1-2", "z": "1+2j"}]
+    refined = [case(len(whole) + i, refined=gold) for i, gold in enumerate(fields)]
+    checkout(team, [case(i, gold) for i, gold in enumerate(whole)], refined)
+
+    def repeat(seen):
+        if "求各量" not in seen.text:
+            return rf"\boxed{{{[*whole, *['20 N'] * len(fields)][number_of(seen)]}}}"
+        return json.dumps(fields[number_of(seen) - len(whole)], ensure_ascii=False)
+
+    team.replies["lead"] = repeat
+    report = run(team, "--no-tools").json
+    assert report["correct"] == report["questions"] == len(whole) + 2 * len(fields)
+
+
 @pytest.mark.parametrize(
     "gold, given, strict, authors",
     [

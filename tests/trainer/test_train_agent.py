@@ -108,3 +108,11 @@ def test_bad_traces_are_refused_with_their_place(user):
     assert "no right episode" in refusal(chat(correct=False))
     assert "no file or folder" in user.refusal(f"{TRAIN} missing.jsonl --model tiny")
     assert not (user.folder / "out").exists()
+
+
+def test_a_folder_with_only_the_draft_of_a_killed_run_counts_as_empty(user, vllm):
+    write_model(user.folder / "tiny")
+    user.write_lines("traces.jsonl", [chat(tools=[], messages=chat()["messages"][::8])])
+    user.write_lines("out/training.json.orrery.part", [])
+    assert user.run(f"{TRAIN} traces.jsonl --model lead")["best_round"] == 0
+    assert not list(user.folder.glob("out/*.part"))
