@@ -1,7 +1,7 @@
 """`orrery train`, killed at random moments and on a disk that fills."""
 
 import pytest
-from interruptions import Job, Trial, read_report
+from interruptions import KILLS, Job, Trial, read_report
 from train_commands import write_model
 
 TRAIN = "--out out/model --store store --json --batch-size 2 --epochs 2 --lora-rank 2"
@@ -36,7 +36,10 @@ def agent(user, _):
     return Job(words, drive=without_steps, outputs=OUTPUTS)
 
 
-@pytest.mark.parametrize(("prepare", "places"), [(orchestrator, "store out"), (agent, "out")])
+# The loop takes long, so its disks are filled only in a long campaign.
+@pytest.mark.parametrize(
+    ("prepare", "places"), [(orchestrator, "store out" if KILLS > 2 else ""), (agent, "out")]
+)
 def test_training_resumes_to_the_same_adapter_after_kills_and_full_disks(
     user, vllm, prepare, places
 ):
