@@ -56,6 +56,8 @@ def test_damaged_checkpoint(trainer):
     file.write_bytes(damaged)
     assert "do not match their checksum" in trainer.refusal()
     assert "do not match their checksum" in trainer.refusal(start="out", output="next", kl=0)
+    file.write_bytes(damaged.replace(b'"version":"1"', b'"version":"2"'))
+    assert "written by a later Orrery" in trainer.refusal()
 
 
 def test_two_trainers_never_share_a_folder(trainer):

@@ -10,6 +10,7 @@ namespace orrery::trainer {
 namespace {
 
 constexpr const char* state_file = "state.safetensors";
+constexpr const char* state_version = "1";
 
 NamedTensors optimiser_state(const Weights& trained) {
   auto all = trained.named(&Weight::master, "master.");
@@ -29,7 +30,11 @@ std::string checksum(const NamedTensors& tensors) {
 }
 
 Fields metadata_of(const TensorFiles& state) {
-  return {state.metadata(), state.path().string() + " is damaged"};
+  Fields metadata(state.metadata(), state.path().string() + " is damaged");
+  if (metadata.text("version") != state_version) {
+    throw refuse("{} was written by a later Orrery; upgrade to read it", state.path().string());
+  }
+  return metadata;
 }
 
 std::int64_t step_count(const TensorFiles& state, const char* key) {
@@ -134,7 +139,8 @@ void Output::save(const Weights& trained, const Progress& progress) const {
   tensors.emplace_back("old", at::tensor(progress.old));
   tensors.emplace_back("reference", at::tensor(progress.reference));
   write_tensors(job_.output / state_file, tensors,
-                {{"job", identity_},
+                {{"version", state_version},
+                 {"job", identity_},
                  {"step", std::to_string(progress.step)},
                  {"earlier_steps", std::to_string(progress.earlier_steps)},
                  {"checksum", checksum(tensors)}});
