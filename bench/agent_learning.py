@@ -20,7 +20,9 @@ SCENES = (
 )
 HELD_OUT = 0.3
 LESSONS = "--count 380 --levels L1=70,L2=30 --seed 1"
-TESTS = {"L1": 50, "L2": 40, "L3": 15}
+TESTS = {"L1": 40, "L2": 20, "L3": 8}
+# A level's most steps, the answer, and two to spare. A small model that is stuck uses them all.
+ROUNDS = {"L1": 6, "L2": 10, "L3": 13}
 RECOVERY = {"tuned": 0.25, "tuned-without-recovery": 0}
 TRAINING = "--batch-size 4 --learning-rate 0.001 --lora-rank 16"
 # The tools are listed by name alone, and a trace has no plan.
@@ -61,8 +63,10 @@ def prepare(place: Workplace) -> None:
     place.orrery(f"{forge} --count 700 --levels L1=45,L2=40,L3=15 --seed 2 --out test-set")
     lines = (place.work / "test-set/tasks.jsonl").read_text().splitlines()
     unseen = [task for task in map(json.loads, lines) if task["split"] == "test"]
-    tests = [[t for t in unseen if t["level"] == level][:count] for level, count in TESTS.items()]
-    write_rows(place.work / "test.jsonl", (task for level in tests for task in level))
+    for level, count in TESTS.items():
+        write_rows(
+            place.work / f"{level}.jsonl", [t for t in unseen if t["level"] == level][:count]
+        )
 
 
 def wilson(episodes: Rows) -> str:
@@ -87,9 +91,9 @@ def main() -> None:
     for name in "untrained", *RECOVERY:
         if name in RECOVERY:
             place.orrery(f"train agent {name}-set --model {MODEL} --out {name} {TRAINING}")
-        agent = f"--method agent --text-tools --max-rounds 13 --concurrency 8 --orchestrator {name}"
-        episodes = place.episodes(f"eval test.jsonl {agent}")
-        cells = [wilson([e for e in episodes if e["level"] == level]) for level in TESTS]
+        agent = f"--method agent --text-tools --concurrency 8 --orchestrator {name}"
+        levels = [place.episodes(f"eval {t}.jsonl {agent} --max-rounds {ROUNDS[t]}") for t in TESTS]
+        cells, episodes = map(wilson, levels), [episode for level in levels for episode in level]
         gains = [a["correct"] - b["correct"] for a, b in zip(episodes, above, strict=False)]
         gain = mean_and_error(gains) if gains else ""
         print(f"| {name} | {' | '.join(cells)} | {wilson(episodes)} | {gain} |", flush=True)
