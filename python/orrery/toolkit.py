@@ -1,7 +1,6 @@
 """Imports a toolkit file, and finds its tools."""
 
 import functools
-import hashlib
 import importlib
 import inspect
 import sys
@@ -59,7 +58,6 @@ def needs_no_arguments(kind: type) -> bool:
 
 class Toolkit:
     def __init__(self, files: list[str], roots: list[str], names: list[str]) -> None:
-        self.files = files
         self.module = import_file(Path(files[0]), roots)
         self.instance = functools.cache(lambda kind: kind())
         found = {name: self.find(name) for name in names or public_functions(self.module)}
@@ -79,12 +77,7 @@ class Toolkit:
         return getattr(self.instance(kind), name)
 
     def listing(self) -> list[dict[str, Any]]:
-        # It makes the listing, and so the journal's key, change with any module that is imported.
-        code = hashlib.sha256(b"\0".join(Path(file).read_bytes() for file in self.files))
-        entries = [declare(name, finder()) for name, finder in self.tools.items()]
-        for entry in entries:
-            entry["_meta"]["orrery/code"] = code.hexdigest()
-        return entries
+        return [declare(name, finder()) for name, finder in self.tools.items()]
 
     def call(self, name: str, arguments: dict[str, Any]) -> Any:
         function = self.tools[name]()

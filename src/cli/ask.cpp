@@ -98,6 +98,7 @@ Error why_unanswered(const State& state) {
 int ask(const AskOptions& options) {
   State state{.question = read_question(options)};
   Workbench bench(options.common, Interrupts::PaidCalls::Abandon);
+  bench.check_method(options.method);
   auto files = options.files.read();
   const Toolbox toolbox = bench.open_toolbox(options.method, options.tools);
   if (!files.empty() && toolbox.tools().empty()) {

@@ -80,6 +80,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   const bool is_profile = command == "profile";
   Spread spread(options.spread);
   Workbench bench(spread.adjust(options.common), Interrupts::PaidCalls::Await);
+  bench.check_method(method);
   if (is_profile && bench.models.experts().size() > max_profiled_experts) {
     throw bad_input("a profile takes at most {} experts", max_profiled_experts);
   }
@@ -94,9 +95,12 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   if (options.data.limit_samples) sample_first(dataset, count, bench.options.seed.value_or(0));
   const auto items = std::span<const Item>(dataset.items).first(count);
   spread.require_share_of(count);
+  const bool has_own_tools = track == Track::Authors;
+  const Toolbox toolbox = has_own_tools ? Toolbox() : bench.open_toolbox(method, options.tools);
   if (options.dry_run) {
     if (!options.grading.judge.empty()) bench.models.resolve(options.grading.judge);
-    print_report(estimate_bill(items, options.epochs, method, bench.models, bench.prompts),
+    print_report(estimate_bill(items, options.epochs, method, bench.models, bench.prompts,
+                               has_own_tools ? nullptr : &toolbox),
                  bench.options.json);
     return 0;
   }
@@ -104,10 +108,10 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   Grader grader = options.grading.open_grader(bench);
   grader.grades_each_expert = is_profile;
   std::optional<DeclaredTools> declared;
-  if (track == Track::Authors) {
+  if (has_own_tools) {
     declared.emplace(dataset, options.tools.sources(bench.options), bench.interrupts.stops().drain);
   }
-  const Toolbox toolbox = declared ? Toolbox() : bench.open_toolbox(method, options.tools);
+
   const Roster roster = bench.open_roster(method);
   const Policy policy = method.policy(roster);
   if (std::ranges::any_of(items, [](const Item& item) { return !item.figures.empty(); })) {
@@ -132,7 +136,7 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   const Player player{
       policy, roster,
       [&](const Item& item) { return declared ? declared->open(item) : TaskTools{toolbox}; },
-      declared && method.kind == Method::Kind::Agent};
+      declared && method.name == "agent"};
   if (other.work) {
     other.work(evaluation, items, player, spread);
     return 0;

@@ -4,10 +4,10 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 
 namespace orrery {
@@ -15,32 +15,10 @@ namespace {
 
 using Text = CommandLine::Text;
 
-// `set` gets each value given.
-CLI::Option* add_option(CLI::App& app, Text group, Text name, Text help,
-                        const std::function<void(Text)>& set) {
-  const auto words = split(name, ' ');
-  const bool is_flag = name.starts_with('-');
-  const bool optional = name.starts_with('[');
-  const auto set_each = [set](const CLI::results_t& values) {
-    // CLI11 adds a marker after a lone "{}".
-    const bool marked = values == CLI::results_t{"{}", "%%"};
-    std::for_each(values.begin(), values.end() - (marked ? 1 : 0), set);
-    return true;
-  };
-  auto* option = app.add_option(optional ? name.substr(1, name.size() - 2) : std::string(words[0]),
-                                set_each, help);
-  option->type_name(is_flag ? std::string(words.back()) : "")->required(!is_flag && !optional);
-  return is_flag ? option->group(group) : option;
-}
-
 template <class Number>
 Number to_number(Text name, Text text, Number least, Number most) {
-  Number number{};
-  const char* end = text.data() + text.size();
-  const auto result = std::from_chars(text.data(), end, number);
-  if (result.ec == std::errc() && result.ptr == end && number >= least && number <= most) {
-    return number;
-  }
+  if (const auto number = parse_number<Number>(text); number >= least && number <= most)
+    return *number;
   throw bad_input("{} takes a {}number from {} to {}, not \"{}\"", split(name, ' ').front(),
                   std::is_integral_v<Number> ? "whole " : "", least, most, text);
 }
@@ -104,43 +82,72 @@ CommandLine CommandLine::group(Text heading) const {
   return grouped;
 }
 
+CommandLine CommandLine::noting(std::set<std::string>& given) const {
+  CommandLine noted = *this;
+  noted.given_ = &given;
+  return noted;
+}
+
+CLI::Option* CommandLine::as_flag(CLI::Option* option) const {
+  if (given_)
+    option->each([given = given_, name = option->get_name()](Text) { given->insert(name); });
+  return option->group(group_);
+}
+
+CLI::Option* CommandLine::add_option(Text name, Text help,
+                                     const std::function<void(Text)>& set) const {
+  const auto words = split(name, ' ');
+  const bool is_flag = name.starts_with('-');
+  const bool optional = name.starts_with('[');
+  const auto set_each = [set](const CLI::results_t& values) {
+    // CLI11 adds a marker after a lone "{}".
+    const bool marked = values == CLI::results_t{"{}", "%%"};
+    std::for_each(values.begin(), values.end() - (marked ? 1 : 0), set);
+    return true;
+  };
+  auto* option = app_->add_option(
+      optional ? name.substr(1, name.size() - 2) : std::string(words[0]), set_each, help);
+  option->type_name(is_flag ? std::string(words.back()) : "")->required(!is_flag && !optional);
+  return is_flag ? as_flag(option) : option;
+}
+
 void CommandLine::footer(Text text) const { app_->footer(text); }
 
 void CommandLine::add(Text name, bool& flag, Text help) const {
-  app_->add_flag_callback(name, [&flag] { flag = true; }, help)->group(group_);
+  as_flag(app_->add_flag_callback(name, [&flag] { flag = true; }, help));
 }
 
 void CommandLine::add(Text name, std::string& text, Text help) const {
-  add_option(*app_, group_, name, help, [&text](Text value) { text = value; });
+  add_option(name, help, [&text](Text value) { text = value; });
 }
 
 void CommandLine::add(Text name, std::vector<std::string>& repeated, Text help) const {
-  add_option(*app_, group_, name, help, [&repeated](Text value) { repeated.push_back(value); })
+  add_option(name, help, [&repeated](Text value) { repeated.push_back(value); })
       ->take_all()
       ->allow_extra_args(!name.starts_with('-'));
 }
 
 void CommandLine::add(Text name, std::optional<double>& number, double least, double most,
                       Text help) const {
-  add_option(*app_, group_, name, help,
+  add_option(name, help,
              [=, &number](Text value) { number = to_number(name, value, least, most); });
 }
 
 void CommandLine::add(Text name, std::optional<std::int64_t>& number, std::int64_t least,
                       std::int64_t most, Text help) const {
-  add_option(*app_, group_, name, help,
+  add_option(name, help,
              [=, &number](Text value) { number = to_number(name, value, least, most); });
 }
 
 void CommandLine::add(Text name, int& number, int least, int most, Text help) const {
-  add_option(*app_, group_, name, fmt::format("{} (default {})", help, number),
+  add_option(name, fmt::format("{} (default {})", help, number),
              [=, &number](Text value) { number = to_number(name, value, least, most); });
 }
 
 void CommandLine::add_choice(Text name, const std::vector<std::string>& choices, Text help,
                              const std::function<void(Text)>& set) const {
   const auto listed = fmt::to_string(fmt::join(choices, ", "));
-  add_option(*app_, group_, name, fmt::format("{}: {}", help, listed), [=](Text value) {
+  add_option(name, fmt::format("{}: {}", help, listed), [=](Text value) {
     if (!std::ranges::contains(choices, value)) {
       throw bad_input("{} takes one of {}, not \"{}\"", split(name, ' ').front(), listed, value);
     }

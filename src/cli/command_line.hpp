@@ -6,11 +6,13 @@
 #include <string>
 #include <vector>
 
+#include <set>
 #include "base/names.hpp"
 
 namespace CLI {
 class App;
-}
+class Option;
+}  // namespace CLI
 
 namespace orrery {
 
@@ -28,6 +30,9 @@ class CommandLine {
   CommandLine command(Text name, Text summary, std::function<int()> action = nullptr) const;
   // The same command; what is added through the result is listed under `heading` in the help.
   CommandLine group(Text heading) const;
+  // The same command; the flags added through the result are named in `given` if the user gives
+  // them.
+  CommandLine noting(std::set<std::string>& given) const;
   void footer(Text text) const;
 
   void add(Text name, bool& flag, Text help) const;
@@ -38,6 +43,8 @@ class CommandLine {
            Text help) const;
   void add(Text name, int& number, int least, int most, Text help) const;
 
+  void add_choice(Text name, const std::vector<std::string>& choices, Text help,
+                  const std::function<void(Text)>& set) const;
   template <class Enum>
   void add_choice(Text name, Enum& value, Text help) const {
     const auto all = names(Enum{});
@@ -54,12 +61,14 @@ class CommandLine {
 
  private:
   CommandLine(CLI::App& app, std::function<int()>& chosen) : app_(&app), chosen_(&chosen) {}
-  void add_choice(Text name, const std::vector<std::string>& choices, Text help,
-                  const std::function<void(Text)>& set) const;
+  // `set` gets each value given.
+  CLI::Option* add_option(Text name, Text help, const std::function<void(Text)>& set) const;
+  CLI::Option* as_flag(CLI::Option* option) const;
 
   CLI::App* app_;
   std::function<int()>* chosen_;
   std::string group_ = "OPTIONS";
+  std::set<std::string>* given_ = nullptr;
 };
 
 }  // namespace orrery

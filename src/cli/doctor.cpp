@@ -7,7 +7,7 @@
 #include "base/process.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
-#include "cli/tool_session.hpp"
+#include "cli/tool_flags.hpp"
 #include "models/choice.hpp"
 #include "training/trainer.hpp"
 
@@ -16,8 +16,7 @@
 namespace orrery {
 namespace {
 
-std::string check_keys(Options& options) {
-  const Catalogue catalogue(options.read_configuration());
+std::string check_keys(const Options&, const Catalogue& catalogue) {
   std::vector<std::string> set, unset;
   for (const auto& suggestion : catalogue.built_in().find("suggestions")->list()) {
     const auto variable = catalogue.resolve(suggestion.find("orchestrator")->text()).api_key_env;
@@ -28,34 +27,27 @@ std::string check_keys(Options& options) {
                      fmt::join(unset, ", "));
 }
 
-std::string check_models(Options& options) {
-  const Catalogue catalogue(options.read_configuration());
+std::string check_models(const Options& options, const Catalogue& catalogue) {
   ModelOpener models(catalogue, {options.orchestrator, options.experts, {}, options.local_only},
                      {});
-  auto names = models.experts();
-  names.push_back(models.orchestrator());
-  for (const auto& name : names) {
-    if (models.resolve(name).api != Api::Local) models.open(name);
-  }
-  return fmt::format("{} leads {}", names.back(), fmt::join(models.experts(), ", "));
+  models.check_roster(models.experts().size(), true);
+  return fmt::format("{} leads {}", models.orchestrator(), fmt::join(models.experts(), ", "));
 }
 
-std::string check_store(Options& options) {
-  options.read_configuration();
+std::string check_store(const Options& options, const Catalogue&) {
   Store(options.store_folder()).require_room();
   return options.store_folder();
 }
 
-std::string check_sandbox(Options& options) {
-  Instance instance = ToolSession{options}.open_instance();
+std::string check_sandbox(const Options& options, const Catalogue&) {
+  Instance instance({ToolFlags().sources(options), {}}, {});
   const auto result = instance.call("molar_mass", JsonObject{{"formula", "H2O"}});
   if (result.is_error) throw failed("{}", result.text);
   return fmt::format("works, with {} tools", instance.toolbox().tools().size());
 }
 
-std::string check_gpu(Options& options) {
-  const Catalogue catalogue(options.read_configuration());
-  Path program = catalogue.resolve(catalogue.built_in().find("default_model")->text()).llama_server;
+std::string check_gpu(const Options&, const Catalogue& catalogue) {
+  Path program = catalogue.resolve(catalogue.default_model()).llama_server;
   if (program.empty()) program = bundled_program("llama-server");
   const Child server({{program, "--list-devices"}, inherited_environment({"CUDA_", "LD_"})});
   if (server.wait({}) != 0) throw failed("{} does not run: {}", program.string(), server.output());
@@ -68,11 +60,10 @@ std::string check_gpu(Options& options) {
   }
   if (!std::filesystem::exists("/dev/nvidiactl")) return "none found; local models use the CPU";
   return "there is one, but local models use the CPU. Name a llama-server that was built for it, "
-         "as "
-         "llama_server under [providers.local]";
+         "as llama_server under [providers.local]";
 }
 
-std::string check_trainer(Options&) {
+std::string check_trainer(const Options&, const Catalogue&) {
   const Path program = trainer_program();
   if (exists(program)) return program;
   if (!environment_variable("ORRERY_TRAINER").empty()) {
@@ -84,7 +75,8 @@ std::string check_trainer(Options&) {
 }
 
 int doctor(Options& options) {
-  const std::pair<const char*, std::string (*)(Options&)> checks[] = {
+  const Catalogue catalogue(options.read_configuration());
+  const std::pair<const char*, decltype(&check_keys)> checks[] = {
       {"keys", check_keys},       {"models", check_models}, {"store", check_store},
       {"sandbox", check_sandbox}, {"gpu", check_gpu},       {"trainer", check_trainer}};
   JsonObject report;
@@ -93,7 +85,7 @@ int doctor(Options& options) {
     bool ok = true;
     std::string finding;
     try {
-      finding = check(options);
+      finding = check(options, catalogue);
     } catch (const Error& error) {
       healthy = ok = false;
       finding = error.what();

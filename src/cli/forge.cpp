@@ -3,11 +3,11 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 #include <thread>
 
 #include "base/console.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "cli/commands.hpp"
 #include "cli/forge_spread.hpp"
@@ -49,9 +49,8 @@ Shares read_shares(std::string_view flag, std::string_view text) {
   for (const auto item : split(text, ',')) {
     const auto parts = split(item, '=');
     const auto number = parts.size() == 2 ? trim(parts[1]) : "1";
-    double weight = -1;
-    const bool read = std::from_chars(number.begin(), number.end(), weight).ptr == number.end();
-    if (parts.empty() || parts.size() > 2 || !read || !(weight >= 0 && weight <= 1e9) ||
+    const double weight = parse_number<double>(number).value_or(-1);
+    if (parts.size() > 2 || weight < 0 || weight > 1e9 ||
         !shares.emplace(trim(parts[0]), weight).second) {
       throw bad_input("{} takes NAME=WEIGHT, each name once, with commas between; not \"{}\"", flag,
                       item);

@@ -56,10 +56,14 @@ void Options::add_concurrency_flag(const CommandLine& command, std::int64_t usua
 }
 
 void Options::add_method_flags(const CommandLine& command, Method& method) {
-  command.group("MODELS").add("--orchestrator MODEL", orchestrator,
-                              "Leads the experts, or is the agent (default: the cheapest expert)");
-  const auto methods = command.group("METHOD");
-  methods.add_choice("--method NAME", method.kind, "How to answer; the first is the default");
+  command.group("MODELS")
+      .noting(method_flags)
+      .add("--orchestrator MODEL", orchestrator,
+           "Leads the experts, or is the agent (default: the cheapest expert)");
+  command.group("METHOD").add_choice("--method NAME", Registered<MethodKind>::names(),
+                                     fmt::format("How to answer (default {})", method.name),
+                                     [&method](const std::string& name) { method.name = name; });
+  const auto methods = command.group("METHOD").noting(method_flags);
   methods.add("--max-steps N", method.max_steps, 2, 64, "orchestrator: the step that must submit");
   methods.add("--max-rounds N", method.max_rounds, 1, 500,
               "agent: requests before its last text counts");

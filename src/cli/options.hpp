@@ -30,6 +30,7 @@ struct Options {
   std::optional<std::int64_t> seed;
   std::optional<std::int64_t> concurrency;
   bool fresh = false;
+  std::set<std::string> method_flags;  // those given, --orchestrator among them
 
   // --config, --store, --json
   void add_store_flags(const CommandLine& command);

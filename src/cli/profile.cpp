@@ -8,7 +8,7 @@ namespace orrery {
 void add_profile(const CommandLine& program) {
   const auto options = std::make_shared<BenchmarkOptions>();
   // A vote puts every question to every expert, and its replies serve later baselines for free.
-  options->method.kind = Method::Kind::Vote;
+  options->method.name = "vote";
   const auto command =
       program.command("profile", "Put every question to every expert, and compare them",
                       [options] { return run_benchmark("profile", *options); });

@@ -7,7 +7,7 @@ namespace orrery {
 void profile_experts(BenchmarkOptions options,
                      const std::function<void(Profiled&, const Evaluation&, const Roster&)>& use,
                      const std::function<void(const State&)>& visit) {
-  options.method.kind = Method::Kind::Vote;
+  options.method.name = "vote";
   const auto work = [&](const Evaluation& evaluation, std::span<const Item> items,
                         const Player& player, const Spread&) {
     routing::check_training_size(player.roster, items.size());

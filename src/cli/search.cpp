@@ -21,11 +21,10 @@ void fill_defaults(SearchCommand& flags) {
   flags.benchmark.data.options.usual_split = "train";
   Options configured = flags.benchmark.common;
   configured.read_configuration();
-  auto& method = flags.benchmark.method.kind;
-  if (method == Method::Kind::Orchestrator && configured.orchestrator.empty() &&
-      !configured.recorded.empty()) {
+  auto& method = flags.benchmark.method.name;
+  if (method == "orchestrator" && configured.orchestrator.empty() && !configured.recorded.empty()) {
     notice("no --orchestrator is named, so the random policy explores the recorded experts");
-    method = Method::Kind::Random;
+    method = "random";
   }
 }
 

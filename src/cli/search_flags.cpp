@@ -1,9 +1,11 @@
 #include "cli/search_flags.hpp"
+#include "base/error.hpp"
+#include "base/text.hpp"
 
 namespace orrery {
 
 void SearchFlags::add_to(const CommandLine& command) {
-  const auto search = command.group("SEARCH");
+  const auto search = command.group("SEARCH").noting(given_flags);
   search.add_choice("--strategy NAME", kind, "How to grow a tree; the first is the default");
   search.add("--leaves N", leaves, 2, 4096, "Leaves of a tree (default 64; for rollouts, 8)");
   search.add(
@@ -30,6 +32,11 @@ SearchOptions SearchFlags::options(Strategy::Kind usual) const {
   if (strategy.kind == Strategy::Kind::Rollouts) strategy.leaves = default_rollouts;
   strategy.leaves = static_cast<int>(leaves.value_or(strategy.leaves));
   all.cost_weight = cost_weight.value_or(0);
+  const JsonObject used = all.settings();
+  for (const auto& flag : given_flags) {
+    if (used.contains(replace_all(flag.substr(2), "-", "_"))) continue;
+    throw bad_input("{} does not apply to --strategy {}", flag, name_of(strategy.kind));
+  }
   return all;
 }
 

@@ -21,22 +21,19 @@ struct ServeOptions {
 };
 
 server::Offer offer(const Method& method, Workbench& bench) {
-  Roster roster = bench.models.open_roster(method.experts_used(bench.models.experts().size()),
-                                           method.has_orchestrator());
-  return {std::string(name_of(method.kind)), method.policy(roster), std::move(roster),
-          method.has_orchestrator()};
+  method.check_options();
+  Roster roster = bench.open_roster(method);
+  return {method.name, method.policy(roster), std::move(roster), method.has_orchestrator()};
 }
 
 // The chosen method as "orrery", and under its own name every method that suits the models.
 void add_offers(Method method, Workbench& bench, server::Desk::Options& desk) {
-  const auto policy_file = method.policy_file;
   desk.offers.emplace("orrery", offer(method, bench));
   // Recorded experts alone would have the default model downloaded, which nobody asked for.
   const bool has_leader = method.has_orchestrator() || bench.options.recorded.empty() ||
                           !bench.options.orchestrator.empty();
-  for (const std::string name : names(method.kind)) {
-    method.kind = *from_name<Method::Kind>(name);
-    method.policy_file = method.kind == Method::Kind::Router ? policy_file : "";
+  for (const auto& name : Registered<MethodKind>::names()) {
+    method.name = name;
     try {
       if (method.has_orchestrator() && !has_leader) throw bad_input("it needs --orchestrator");
       desk.offers.emplace(name, offer(method, bench));

@@ -1,17 +1,16 @@
 #include "cli/spread.hpp"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/console.hpp"
+#include "base/parse_number.hpp"
 
 namespace orrery {
 namespace {
 
 Shard read_shard(std::string_view text) {
   const auto number = [](std::string_view digits) {
-    std::int64_t value = 0;
-    return std::from_chars(digits.begin(), digits.end(), value).ptr == digits.end() ? value : 0;
+    return parse_number<std::int64_t>(digits).value_or(0);
   };
   const auto slash = text.find('/');
   const Shard shard{number(text.substr(0, slash)), number(text.substr(slash + 1))};

@@ -22,7 +22,7 @@ int train(const AgentFlags& flags) {
   const Trainee trainee = flags.train.open_trainee(bench);
   const ModelSpec spec = trainee.serve(trainee.start()).model->spec();
   const bool text_tools = flags.text_tools || source.has_text_tools() || !spec.function_calling;
-  Training training = flags.train.open_training(bench, trainee, Method::Kind::Agent, flags.traces,
+  Training training = flags.train.open_training(bench, trainee, "agent", flags.traces,
                                                 {{"objective", name_of(Objective::Sft)},
                                                  {"traces", source.identity()},
                                                  {"text_tools", text_tools}});

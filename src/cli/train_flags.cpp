@@ -73,12 +73,13 @@ Trainee TrainFlags::open_trainee(Workbench& bench) const {
           bench.interrupts.stops().drain};
 }
 
-Training TrainFlags::open_training(Workbench& bench, const Trainee& trainee, Method::Kind method,
-                                   const std::string& title, JsonObject training) const {
+Training TrainFlags::open_training(Workbench& bench, const Trainee& trainee,
+                                   std::string_view method, const std::string& title,
+                                   JsonObject training) const {
   Training::Options options{
       .out = (weakly_canonical(std::filesystem::absolute(out)) / "").parent_path(),
       .job = job_settings(*this),
-      .prompts = bench.prompts.to_json({name_of(method), "question", "tools"})};
+      .prompts = bench.prompts.to_json({method, "question", "tools"})};
   if (const auto words = collapse_space(launcher); !words.empty()) {
     for (const auto word : split(words, ' ')) options.launcher.emplace_back(word);
   }
@@ -90,7 +91,7 @@ Training TrainFlags::open_training(Workbench& bench, const Trainee& trainee, Met
   training["weights"] = trainee.weights().name();
   training["trainer"] = std::move(deciding);
   training["prompts"] = options.prompts;
-  Run run = bench.open_run("train", title, {{"method", name_of(method)}, {"training", training}});
+  Run run = bench.open_run("train", title, {{"method", method}, {"training", training}});
   return {bench.store, std::move(run), trainee, std::move(options), bench.interrupts.stops().drain};
 }
 

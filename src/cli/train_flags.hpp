@@ -26,7 +26,7 @@ struct TrainFlags {
 
   // Opens the run, whose settings are `training` and what these flags decide. The prompts of
   // `method` go with the result.
-  Training open_training(Workbench& bench, const Trainee& trainee, Method::Kind method,
+  Training open_training(Workbench& bench, const Trainee& trainee, std::string_view method,
                          const std::string& title, JsonObject training) const;
 
   // Does `work`, and prints the report, also if the work stops resumably. `usage` are the flags

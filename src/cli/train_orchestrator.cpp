@@ -70,7 +70,7 @@ int train(const OrchestratorFlags& flags) {
   settings["no_figures"] = flags.data.no_figures;
   settings["grading"] = grader.settings(bench.prompts);
   Training training =
-      flags.train.open_training(bench, trainee, method.kind, flags.data.name, std::move(settings));
+      flags.train.open_training(bench, trainee, method.name, flags.data.name, std::move(settings));
 
   const Surroundings surroundings{bench.store,
                                   bench.call_options(true),

@@ -103,7 +103,7 @@ void fit_to_search(const RouterFlags& flags) {
   const auto count =
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
   sample_first(dataset, count, bench.options.seed.value_or(0));
-  const Roster roster = bench.open_roster({.kind = Method::Kind::Vote});
+  const Roster roster = bench.open_roster({"vote"});
   routing::check_training_size(roster, count);
   Profiled searched{{roster, options.grading.rules().tolerance}, run.id};
   add_search_cases(searched.book, bench.store, run, std::span(dataset.items).first(count));

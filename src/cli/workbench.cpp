@@ -1,5 +1,7 @@
 #include "cli/workbench.hpp"
 
+#include <fmt/ranges.h>
+
 #include "base/console.hpp"
 #include "base/hash.hpp"
 #include "models/local/model_files.hpp"
@@ -22,7 +24,7 @@ Path chosen_prompts(const Options& options, const Catalogue& catalogue) {
   } catch (const Error&) {
     return {};  // It is reported if the model is opened, which not every method does.
   }
-  const Path folder = spec.api == Api::Local ? adapter_folder(spec.model) : Path();
+  const Path folder = spec.is_local() ? adapter_folder(spec.model) : Path();
   return !folder.empty() && exists(folder / "prompts") ? folder / "prompts" : Path();
 }
 
@@ -38,22 +40,41 @@ Workbench::Workbench(Options given, Interrupts::PaidCalls on_interrupt)
              interrupts.stops().drain),
       store(options.store_folder()) {}
 
-Roster Workbench::open_roster(const Method& method) {
+void Workbench::check_method(const Method& method) const {
+  for (const auto& flag : options.method_flags) {
+    auto readers = Registered<MethodKind>::names();
+    std::erase_if(readers, [&](const std::string& name) {
+      return !std::ranges::contains(Method{name}.kind().flags, flag);
+    });
+    if (readers.empty() || std::ranges::contains(readers, method.name)) continue;
+    throw bad_input("{} is for --method {}, and the method is {}", flag, fmt::join(readers, " or "),
+                    method.name);
+  }
   method.check_options();
+  if (options.method_flags.contains("--orchestrator") && !method.has_orchestrator() &&
+      models.experts() != std::vector{options.orchestrator}) {
+    notice(fmt::format(
+        "{} has no orchestrator, so --orchestrator does nothing; --expert names its models",
+        method.name));
+  }
   const auto listed = models.experts().size();
   const auto used = method.experts_used(listed);
   if (used > 0 && used < listed) {
     notice(
         fmt::format("{} uses the first {} of the {} experts, from {} on; --expert chooses others",
-                    name_of(method.kind), used, listed, models.experts().front()));
+                    method.name, used, listed, models.experts().front()));
   }
-  return models.open_roster(used, method.has_orchestrator());
+}
+
+Roster Workbench::open_roster(const Method& method) {
+  return models.open_roster(method.experts_used(models.experts().size()),
+                            method.has_orchestrator());
 }
 
 Toolbox Workbench::open_toolbox(const Method& method, const ToolFlags& flags) const {
   if (method.has_orchestrator()) return {flags.sources(options), interrupts.stops().drain};
   if (!flags.toolkits.empty())
-    throw bad_input("{} uses no tools; orchestrator and agent do", name_of(method.kind));
+    throw bad_input("{} uses no tools; orchestrator and agent do", method.name);
   return {};
 }
 

@@ -16,6 +16,8 @@ namespace orrery {
 struct Workbench {
   Workbench(Options given, Interrupts::PaidCalls on_interrupt);
 
+  // Refuses the flags of other methods, and tells the user of models that it leaves out.
+  void check_method(const Method& method) const;
   Roster open_roster(const Method& method);
   // Empty for a method that uses no tools.
   Toolbox open_toolbox(const Method& method, const ToolFlags& flags) const;

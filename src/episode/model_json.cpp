@@ -3,26 +3,9 @@
 #include <algorithm>
 
 #include "base/loose_json.hpp"
+#include "grading/quoted.hpp"
 
 namespace orrery {
-namespace {
-
-// The length of the balanced object that `text` begins with, or 0.
-std::size_t object_length(std::string_view text) {
-  int depth = 0;
-  bool in_string = false;
-  for (std::size_t i = 0; i < text.size(); ++i) {
-    const char c = text[i];
-    if (c == '\\') ++i;
-    if (c == '"') in_string = !in_string;
-    if (in_string) continue;
-    if (c == '{') ++depth;
-    if (c == '}' && --depth == 0) return i + 1;
-  }
-  return 0;
-}
-
-}  // namespace
 
 std::optional<Json> find_json_object(std::string_view text,
                                      std::initializer_list<std::string_view> keys) {
@@ -35,7 +18,7 @@ std::optional<Json> find_json_object(std::string_view text,
     const auto key = text.find_first_not_of(" \t\r\n", 1);
     std::size_t length = 1;
     if (key != std::string_view::npos && text[key] == '"') {
-      const auto candidate = text.substr(0, object_length(text));
+      const auto candidate = text.substr(0, grading::enclosed_length(text));
       if (auto json = parse_loose_json(candidate)) {
         length = candidate.size();
         // A tool's arguments are not prose: in code, \ne is a new line that begins with e.

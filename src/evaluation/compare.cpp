@@ -6,7 +6,6 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
-#include "evaluation/tool_metrics.hpp"
 
 namespace orrery {
 namespace {
@@ -27,13 +26,13 @@ void check_same_data(const Run& base, const Run& run) {
                      base.id, run.id));
 }
 
-// `differences` are those of the questions whose first rows are `shared`.
-void add_breakdown(Report& report, const std::vector<const EpisodeRow*>& shared,
+// `differences` are those of the `shared` questions.
+void add_breakdown(Report& report, const std::vector<QuestionScore>& shared,
                    const std::vector<double>& differences, const std::string& name,
                    const GroupOf& group_of) {
   std::map<std::string, std::vector<double>> groups;
   for (std::size_t i = 0; i < shared.size(); ++i) {
-    groups[group_of(*shared[i])].push_back(differences[i]);
+    groups[group_of(shared[i])].push_back(differences[i]);
   }
   auto& json =
       report.json["comparisons"].as_array().back().as_object()["by_" + name].emplace_object();
@@ -77,7 +76,7 @@ Report compare_runs(Store& store, const std::vector<Run>& runs) {
     check_same_data(base, run);
     check_same_grading(base, run);
     const auto rows = graded_episodes(store, run);
-    std::vector<const EpisodeRow*> shared;
+    std::vector<QuestionScore> shared;
     std::vector<double> differences;
     std::array<double, 2> accuracy{};
     std::array<double, 2> cost{};
@@ -85,7 +84,7 @@ Report compare_runs(Store& store, const std::vector<Run>& runs) {
       const auto found = base_scores.find(score.first->question_id);
       if (found == base_scores.end()) continue;
       const QuestionScore& before = found->second;
-      shared.push_back(score.first);
+      shared.push_back(score);
       differences.push_back(score.accuracy() - before.accuracy());
       accuracy = {accuracy[0] + before.accuracy(), accuracy[1] + score.accuracy()};
       cost = {cost[0] + before.mean_cost_usd(), cost[1] + score.mean_cost_usd()};
@@ -122,8 +121,9 @@ Report compare_runs(Store& store, const std::vector<Run>& runs) {
                           paired.p_value,
                           paired.p_value < 0.05 ? "significant" : "not significant")}}});
     if (adds_tools(base, run)) comparisons.back().as_object()["gain_from_tools"] = paired.mean;
-    add_breakdown(report, shared, differences, "discipline", &EpisodeRow::discipline);
-    if (has_levels(rows)) add_breakdown(report, shared, differences, "level", level_of);
+    add_breakdown(report, shared, differences, "discipline", &QuestionScore::discipline);
+    if (has_levels(shared))
+      add_breakdown(report, shared, differences, "level", &QuestionScore::level);
   }
   return report;
 }

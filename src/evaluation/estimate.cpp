@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
+#include "episode/tool_use.hpp"
 
 namespace orrery {
 namespace {
@@ -21,53 +23,69 @@ double mean_question_tokens(std::span<const Item> items) {
   return tokens / static_cast<double>(items.size());
 }
 
-// What a mean call to an expert reads of other experts' replies, in replies.
-double peers_read(const Method& method) {
-  if (method.kind == Method::Kind::SelfConsistency && method.merge) {
-    return method.samples / (method.samples + 1.0);
+// The mean over an even sample of the items, since each is shown other tools.
+Load lead_load(std::span<const Item> items, const Method& method, const ModelSpec& leader,
+               const Prompts& prompts, const Toolbox* toolbox) {
+  constexpr std::size_t sample_size = 50;
+  const MethodKind::Lead& lead = *method.kind().lead;
+  const auto sample = items | std::views::stride(items.size() / sample_size + 1);
+  Load load;
+  std::size_t bytes = 0;
+  for (const Item& item : sample) {
+    std::vector<Tool> declared;
+    for (const auto& tool : item.tools) {
+      declared.push_back({.name = tool.name,
+                          .description = tool.description,
+                          .schema = JsonObject{{"properties", tool.parameters}}});
+    }
+    const auto shown = toolbox ? first_tools(item.question, *toolbox, lead.tools_shown)
+                               : declared | std::views::take(lead.tools_shown) |
+                                     std::views::transform([](const Tool& tool) { return &tool; }) |
+                                     std::ranges::to<std::vector>();
+    load = lead.load(method, leader, shown, prompts);
+    bytes += load.briefing_bytes;
   }
-  if (method.kind != Method::Kind::Debate) return 0;
-  const double calls = method.agents * method.rounds + 1;
-  return method.agents * (calls - method.agents) / calls;
+  load.briefing_bytes = bytes / sample.size();
+  return load;
 }
 
 }  // namespace
 
 Report estimate_bill(std::span<const Item> items, int epochs, const Method& method,
-                     const ModelOpener& models, const Prompts& prompts) {
+                     const ModelOpener& models, const Prompts& prompts, const Toolbox* toolbox) {
   const auto episodes = static_cast<double>(items.size()) * epochs;
   const double question = mean_question_tokens(items);
   Table table{.header = {"model", "calls", "likely", "at its output limit"}};
   JsonArray lines;
   Money likely;
   Money high;
-  const auto add = [&](const std::string& name, Method::Calls calls, std::string_view rules,
-                       double replies_read, std::int64_t usual_output) {
-    const ModelSpec spec = models.resolve(name);
-    const auto bill = [&](double count, std::int64_t output) {
-      const double input = question + double(prompts.render(rules).size()) / bytes_a_token +
-                           replies_read * double(output);
+  const auto add = [&](const ModelSpec& spec, const Load& load, std::int64_t usual_output) {
+    const auto bill = [&](Load::Calls calls, std::int64_t output) {
+      const double input = question + double(load.briefing_bytes) / bytes_a_token +
+                           calls.replies_read * double(output);
       const Money each = spec.price.cost({.input = std::llround(input), .output = output});
-      return Money::from_usd(spec.api == Api::Recorded ? 0 : each.usd() * count * episodes);
+      return Money::from_usd(spec.is_recorded() ? 0 : each.usd() * calls.count * episodes);
     };
-    const Money usual = bill(calls.usual, std::min(usual_output, spec.max_output_tokens));
-    const Money most = bill(calls.most, spec.max_output_tokens);
-    const auto count = std::llround(calls.usual * episodes);
+    const Money usual = bill(load.usual, std::min(usual_output, spec.max_output_tokens));
+    const Money most = bill(load.most, spec.max_output_tokens);
+    const auto count = std::llround(load.usual.count * episodes);
     likely += usual;
     high += most;
     lines.push_back(
-        JsonObject{{"name", name}, {"calls", count}, {"estimated_cost_usd", usual.usd()}});
-    table.rows.push_back({name, fmt::to_string(count), format_as(usual), format_as(most)});
+        JsonObject{{"name", spec.name}, {"calls", count}, {"estimated_cost_usd", usual.usd()}});
+    table.rows.push_back({spec.name, fmt::to_string(count), format_as(usual), format_as(most)});
   };
 
   const bool led = method.has_orchestrator();
-  if (led)
-    add(models.orchestrator(), method.calls_to_orchestrator(), "orchestrator.rules", 1,
-        decision_tokens);
+  if (led) {
+    const ModelSpec leader = models.resolve(models.orchestrator());
+    add(leader, lead_load(items, method, leader, prompts, toolbox), decision_tokens);
+  }
   const auto used = method.experts_used(models.experts().size());
   for (std::size_t i = 0; i < used; ++i) {
-    add(models.experts()[i], method.calls_to_expert(i, used),
-        led ? "expert.rules" : "expert.solver_rules", peers_read(method), solution_tokens);
+    Load load = method.kind().expert_load(method, i, used);
+    load.briefing_bytes = prompts.render(led ? "expert.rules" : "expert.solver_rules").size();
+    add(models.resolve(models.experts()[i]), load, solution_tokens);
   }
   Table summary{
       .title = "Dry run: nothing was called",
@@ -77,7 +95,7 @@ Report estimate_bill(std::span<const Item> items, int epochs, const Method& meth
                                       likely, solution_tokens)},
           {"High bill",
            fmt::format("{}, if every step is taken and every reply runs to its limit", high)},
-          {"Not counted", "replies already stored, which are free, and a judge"},
+          {"Not counted", "replies already stored, which are free; tools' results; a judge"},
           {"To measure", "run it with --limit 20; the whole run reuses those replies"}}};
   return {.json = {{"dry_run", true},
                    {"questions", items.size()},

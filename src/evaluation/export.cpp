@@ -62,8 +62,9 @@ Json episode_json(Store& store, const Run& run, const EpisodeRow& row) {
                   {"correct", row.outcome == Outcome::Correct},
                   {"answer", row.answer},
                   {"cost_usd", row.cost.usd()}};
-  if (const auto level = level_of(row); !level.empty()) json["level"] = level;
-  json["grading"] = parse_json(row.grading).value();
+  Json grading = parse_json(row.grading).value();
+  if (const auto level = level_of(grading); !level.empty()) json["level"] = level;
+  json["grading"] = std::move(grading);
   Json episode = parse_json(episode_text(store, run.id, row)).value();
   for (auto& member : episode.as_object()) json[member.key()] = std::move(member.value());
   return json;

@@ -33,37 +33,38 @@ struct Results {
   }
 };
 
-struct Profile {
+struct Profile final : Analysis {
+  explicit Profile(const Run& run);
+  void add(const EpisodeRow& row, const Json& grading) override;
+  void report_to(Report& report) const override;
+
+  std::string run_id;
   std::vector<std::string> experts;
   Results all;
   std::map<std::string, Results> by_discipline;
   std::vector<std::map<std::string, std::int64_t>> outcomes;  // for each expert
 };
 
-Profile read_profile(const Run& run, const std::vector<EpisodeRow>& rows) {
-  Profile profile;
-  for (const auto& expert : array_at(run.settings, "/experts")) {
-    profile.experts.emplace_back(text_at(expert, "/name"));
-  }
-  const auto count = profile.experts.size();
-  profile.outcomes.resize(count);
-  for (const auto& row : rows) {
-    const Json grading = parse_json(row.grading).value();
-    const JsonArray& graded = array_at(grading, "/experts");
-    for (Results* results : {&profile.all, &profile.by_discipline[row.discipline]}) {
-      results->cost_usd.resize(count);
-      ExpertSet& right = results->right.emplace_back();
-      for (std::size_t i = 0; i < graded.size(); ++i) {
-        if (text_at(graded[i], "/outcome") == name_of(Outcome::Correct)) right |= ExpertSet{1} << i;
-        results->cost_usd[i] += number_at(graded[i], "/cost_usd").value_or(0);
-      }
-    }
-    for (std::size_t i = 0; i < count; ++i) {
-      ++profile.outcomes[i][std::string(graded.empty() ? name_of(row.outcome)
-                                                       : text_at(graded[i], "/outcome"))];
+Profile::Profile(const Run& run) : run_id(run.id) {
+  for (const auto& expert : array_at(run.settings, "/experts"))
+    experts.emplace_back(text_at(expert, "/name"));
+  outcomes.resize(experts.size());
+}
+
+void Profile::add(const EpisodeRow& row, const Json& grading) {
+  const JsonArray& graded = array_at(grading, "/experts");
+  for (Results* results : {&all, &by_discipline[row.discipline]}) {
+    results->cost_usd.resize(experts.size());
+    ExpertSet& right = results->right.emplace_back();
+    for (std::size_t i = 0; i < graded.size(); ++i) {
+      if (text_at(graded[i], "/outcome") == name_of(Outcome::Correct)) right |= ExpertSet{1} << i;
+      results->cost_usd[i] += number_at(graded[i], "/cost_usd").value_or(0);
     }
   }
-  return profile;
+  for (std::size_t i = 0; i < experts.size(); ++i) {
+    ++outcomes[i]
+              [std::string(graded.empty() ? name_of(row.outcome) : text_at(graded[i], "/outcome"))];
+  }
 }
 
 // Later tables name experts by these numbers.
@@ -188,21 +189,24 @@ void add_oracle(Report& report, const Profile& profile) {
   report.tables.push_back(std::move(table));
 }
 
-}  // namespace
-
-void add_profile(Report& report, const Run& run, const std::vector<EpisodeRow>& rows) {
-  if (rows.empty()) return;
-  const Profile profile = read_profile(run, rows);
-  const auto unsolved = std::ranges::count(profile.all.right, 0);
-  const auto solved = std::ssize(rows) - unsolved;
+void Profile::report_to(Report& report) const {
+  if (all.right.empty()) return;
+  const auto unsolved = std::ranges::count(all.right, 0);
+  const auto solved = std::ssize(all.right) - unsolved;
   report.json["gate"] = JsonObject{{"kept", solved}, {"dropped", unsolved}};
   report.tables.front().rows.push_back(
       {"Quality gate",
-       fmt::format("--gate {} keeps the {} that some expert gets right", run.id, solved)});
-  add_experts(report, profile);
-  add_disciplines(report, profile);
-  add_overlap(report, profile);
-  add_oracle(report, profile);
+       fmt::format("--gate {} keeps the {} that some expert gets right", run_id, solved)});
+  add_experts(report, *this);
+  add_disciplines(report, *this);
+  add_overlap(report, *this);
+  add_oracle(report, *this);
+}
+
+}  // namespace
+
+std::unique_ptr<Analysis> profile_analysis(const Run& run) {
+  return std::make_unique<Profile>(run);
 }
 
 }  // namespace orrery

@@ -12,6 +12,6 @@ inline constexpr std::size_t max_profiled_experts = 24;
 // Adds each expert's accuracy and cost, overall and by discipline; which questions pairs of them
 // both get right; and oracle coverage, the share of questions that some member of a pool gets
 // right.
-void add_profile(Report& report, const Run& run, const std::vector<EpisodeRow>& rows);
+std::unique_ptr<Analysis> profile_analysis(const Run& run);
 
 }  // namespace orrery

@@ -41,7 +41,7 @@ struct Tally {
 void add_breakdown(Report& report, const std::vector<QuestionScore>& scores,
                    const std::string& name, const GroupOf& group_of) {
   std::map<std::string, Tally> groups;
-  for (const auto& score : scores) groups[group_of(*score.first)].add(score);
+  for (const auto& score : scores) groups[group_of(score)].add(score);
   auto& json = report.json["by_" + name].emplace_object();
   Table table{.header = {name, "questions", "accuracy", "95% interval", "per 1,000"}};
   for (const auto& [group, tally] : groups) {
@@ -87,56 +87,76 @@ void add_pass_at_k(Report& report, Table& summary, const std::vector<QuestionSco
   summary.rows.push_back({"pass@k", fmt::to_string(fmt::join(phrases, ", "))});
 }
 
-void add_grading_notes(Report& report, Table& summary, const std::vector<EpisodeRow>& rows) {
-  std::int64_t judged = 0;
-  std::int64_t routed_around = 0;
-  Money judging;
-  const std::map<std::string, std::string> labels{{"field_score", "Fields correct"},
-                                                  {"fields_unjudged", "Fields unjudged"},
-                                                  {"reasoning_score", "Reasoning score"}};
-  std::map<std::string, std::pair<double, std::int64_t>> means;
-  for (const auto& row : rows) {
-    const Json grading = parse_json(row.grading).value();
-    judged += flag_at(grading, "/judged") ? 1 : 0;
-    routed_around += row.outcome == Outcome::Failed ? 0 : integer_at(grading, "/failed_calls");
-    judging += judge_cost(grading);
-    for (const auto& [name, label] : labels) {
-      if (const auto score = number_at(grading, '/' + name)) {
-        means[name].first += *score;
-        ++means[name].second;
+class GradingNotes final : public Analysis {
+ public:
+  void add(const EpisodeRow& row, const Json& grading) override {
+    judged_ += flag_at(grading, "/judged") ? 1 : 0;
+    routed_around_ += row.outcome == Outcome::Failed ? 0 : integer_at(grading, "/failed_calls");
+    judging_ += judge_cost(grading);
+    for (Mean& mean : means_) {
+      if (const auto score = number_at(grading, mean.pointer)) {
+        mean.sum += *score;
+        ++mean.count;
       }
     }
   }
-  report.json["judged"] = judged;
-  report.json["judge_cost_usd"] = judging.usd();
-  report.json["failed_calls"] = routed_around;
-  if (judged > 0 || judging > Money{}) {
-    summary.rows.push_back(
-        {"Judge", fmt::format("{} verdicts, for {} of the cost", judged, judging)});
+
+  void report_to(Report& report) const override {
+    auto& summary = report.tables.front().rows;
+    report.json["judged"] = judged_;
+    report.json["judge_cost_usd"] = judging_.usd();
+    report.json["failed_calls"] = routed_around_;
+    if (judged_ > 0 || judging_ > Money{}) {
+      summary.push_back(
+          {"Judge", fmt::format("{} verdicts, for {} of the cost", judged_, judging_)});
+    }
+    if (routed_around_ > 0) {
+      summary.push_back({"Failed calls", fmt::format("{}, routed around", routed_around_)});
+    }
+    for (const auto& [pointer, label, sum, count] : means_) {
+      if (count == 0) continue;
+      const double mean = sum / static_cast<double>(count);
+      report.json[pointer.substr(1)] = mean;
+      summary.push_back({label, fmt::format("{} over {} episodes", percent(mean), count)});
+    }
   }
-  if (routed_around > 0) {
-    summary.rows.push_back({"Failed calls", fmt::format("{}, routed around", routed_around)});
-  }
-  for (const auto& [name, total] : means) {
-    const double mean = total.first / static_cast<double>(total.second);
-    report.json[name] = mean;
-    summary.rows.push_back(
-        {labels.at(name), fmt::format("{} over {} episodes", percent(mean), total.second)});
-  }
-}
+
+ private:
+  struct Mean {
+    std::string_view pointer;
+    std::string label;
+    double sum = 0;
+    std::int64_t count = 0;
+  };
+
+  std::int64_t judged_ = 0;
+  std::int64_t routed_around_ = 0;
+  Money judging_;
+  std::array<Mean, 3> means_{{{"/field_score", "Fields correct"},
+                              {"/fields_unjudged", "Fields unjudged"},
+                              {"/reasoning_score", "Reasoning score"}}};
+};
 
 }  // namespace
 
-std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows) {
+std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows,
+                                           std::initializer_list<Analysis*> analyses) {
   std::vector<QuestionScore> scores;
   for (const auto& row : rows) {
-    if (scores.empty() || scores.back().first->position != row.position) scores.push_back({&row});
+    const Json grading = parse_json(row.grading).value();
+    for (Analysis* analysis : analyses) analysis->add(row, grading);
+    if (scores.empty() || scores.back().first->position != row.position)
+      scores.push_back({.first = &row, .level = level_of(grading)});
     QuestionScore& score = scores.back();
     ++score.episodes;
     if (row.outcome == Outcome::Correct) ++score.correct;
-    score.cost += row.cost - judge_cost(parse_json(row.grading).value());
+    score.cost += row.cost - judge_cost(grading);
   }
   return scores;
+}
+
+bool has_levels(const std::vector<QuestionScore>& scores) {
+  return !std::ranges::all_of(scores, &std::string::empty, &QuestionScore::level);
 }
 
 bool has_golds(const Run& run) {
@@ -165,7 +185,10 @@ std::string per_thousand(double usd) { return fmt::format("${:.2f}", 1000 * usd)
 JsonArray to_json(Interval interval) { return {interval.low, interval.high}; }
 
 Report report_run(const Run& run, const std::vector<EpisodeRow>& rows) {
-  const auto scores = score_questions(rows);
+  const bool is_profile = run.command == "profile";
+  GradingNotes notes;
+  const auto analysis = is_profile ? profile_analysis(run) : tool_analysis(rows);
+  const auto scores = score_questions(rows, {&notes, analysis.get()});
   Tally all;
   for (const auto& score : scores) all.add(score);
   Money cost;
@@ -210,16 +233,14 @@ Report report_run(const Run& run, const std::vector<EpisodeRow>& rows) {
   }
   if (flag_at(run.settings, "/no_figures")) summary.rows.push_back({"Figures", "left out"});
   add_pass_at_k(report, summary, scores);
-  add_grading_notes(report, summary, rows);
   report.tables.push_back(std::move(summary));
-  if (run.command == "profile") {
-    add_profile(report, run, rows);
-    return report;
+  notes.report_to(report);
+  if (!is_profile) {
+    add_breakdown(report, scores, "source", &QuestionScore::source);
+    add_breakdown(report, scores, "discipline", &QuestionScore::discipline);
+    if (has_levels(scores)) add_breakdown(report, scores, "level", &QuestionScore::level);
   }
-  add_breakdown(report, scores, "source", &EpisodeRow::source);
-  add_breakdown(report, scores, "discipline", &EpisodeRow::discipline);
-  if (has_levels(rows)) add_breakdown(report, scores, "level", level_of);
-  add_tool_metrics(report, rows);
+  analysis->report_to(report);
   return report;
 }
 

@@ -25,15 +25,31 @@ struct QuestionScore {
   const EpisodeRow* first = nullptr;
   int episodes = 0;
   int correct = 0;
-  Money cost;  // without the judge's
+  Money cost;         // without the judge's
+  std::string level;  // see level_of
 
+  std::string source() const { return first->source; }
+  std::string discipline() const { return first->discipline; }
   double accuracy() const { return static_cast<double>(correct) / episodes; }
   double mean_cost_usd() const { return cost.usd() / episodes; }
 };
-std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows);
 
-// Names the group that a row's question is in, such as its discipline.
-using GroupOf = std::function<std::string(const EpisodeRow&)>;
+// A part of a report that is told each row, with its `grading` parsed.
+class Analysis {
+ public:
+  virtual ~Analysis() = default;
+  virtual void add(const EpisodeRow& row, const Json& grading) = 0;
+  // The report's first table is its summary.
+  virtual void report_to(Report& report) const = 0;
+};
+
+// Its one pass over the rows serves the `analyses` too.
+std::vector<QuestionScore> score_questions(const std::vector<EpisodeRow>& rows,
+                                           std::initializer_list<Analysis*> analyses = {});
+bool has_levels(const std::vector<QuestionScore>& scores);
+
+// Names the group that a question is in, such as its discipline.
+using GroupOf = std::function<std::string(const QuestionScore&)>;
 
 inline bool is_search(const Run& run) { return run.settings.as_object().contains("search"); }
 

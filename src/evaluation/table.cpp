@@ -3,9 +3,10 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/console.hpp"
+#include "base/markdown.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 
 namespace orrery {
@@ -44,15 +45,6 @@ std::string to_text(const Table& table) {
   return text;
 }
 
-std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : printable(collapse_space(text))) {
-    if (std::string_view("\\`*_[]<>|&$~").contains(c)) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
 std::string markdown_line(Cells cells) {
   for (auto& cell : cells) cell = markdown_text(cell);
   return fmt::format("| {} |\n", fmt::join(cells, " | "));
@@ -80,12 +72,6 @@ std::string joined(const std::vector<Table>& tables, std::string (*render)(const
   return fmt::to_string(fmt::join(texts, "\n"));
 }
 
-bool is_number(std::string_view text) {
-  double number = 0;
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
-  return result.ec == std::errc() && result.ptr == text.data() + text.size();
-}
-
 }  // namespace
 
 std::string to_text(const std::vector<Table>& tables) {
@@ -100,7 +86,7 @@ std::string csv_line(const std::vector<std::string>& cells) {
   Cells written = cells;
   for (auto& cell : written) {
     const auto text = trim(cell);
-    if (text.find_first_of("=+-@") == 0 && !is_number(text)) cell.insert(0, "'");
+    if (text.find_first_of("=+-@") == 0 && !parse_number<double>(text)) cell.insert(0, "'");
     if (cell.find_first_of(",;\t\"\r\n") == std::string::npos) continue;
     cell = fmt::format("\"{}\"", replace_all(cell, "\"", "\"\""));
   }

@@ -146,6 +146,47 @@ void add_lacking(Report& report, const JsonObject& reasons) {
   report.tables.push_back(std::move(table));
 }
 
+class ToolAnalysis final : public Analysis {
+ public:
+  explicit ToolAnalysis(const std::vector<EpisodeRow>& rows) {
+    for (const auto& row : rows) ++epochs_[row.position];
+  }
+
+  void add(const EpisodeRow& row, const Json& grading) override {
+    const double weight = 1.0 / epochs_[row.position];
+    const double made = number_at(grading, "/tool_use/calls").value_or(0);
+    const double reference = number_at(grading, "/task/reference_calls").value_or(0);
+    const auto add_to = [&](Paths& paths) {
+      paths.add(weight, row.outcome == Outcome::Correct, made, reference);
+    };
+    add_to(all_);
+    add_to(disciplines_[row.discipline]);
+    if (const auto level = level_of(grading); !level.empty()) add_to(levels_[level]);
+    for (const auto& failure : array_at(grading, "/tool_use/failures")) recovery_.add(failure);
+    if (const auto why = text_at(grading, "/task/lacking"); !why.empty())
+      lacking_[row.question_id] = why;
+  }
+
+  void report_to(Report& report) const override {
+    if (!levels_.empty()) add_paths(report, all_, levels_, disciplines_);
+    if (all_.calls > 0) {
+      report.json["tool_calls_per_question"] = all_.mean_calls();
+      report.tables.front().rows.push_back(
+          {"Tool calls", fmt::format("{:.1f} a question", all_.mean_calls())});
+      recovery_.report_to(report);
+    }
+    if (!levels_.empty() || !lacking_.empty()) add_lacking(report, lacking_);
+  }
+
+ private:
+  std::map<std::int64_t, int> epochs_;  // by position
+  Paths all_;
+  Groups levels_;
+  Groups disciplines_;
+  Recovery recovery_;
+  JsonObject lacking_;
+};
+
 }  // namespace
 
 Json summarize_tool_use(const State& state) {
@@ -165,48 +206,15 @@ Json summarize_tool_use(const State& state) {
   return JsonObject{{"calls", calls.size()}, {"failures", std::move(failures)}};
 }
 
-std::string level_of(const EpisodeRow& row) {
-  const auto calls = integer_at(parse_json(row.grading).value(), "/task/reference_calls");
+std::string level_of(const Json& grading) {
+  const auto calls = integer_at(grading, "/task/reference_calls");
   if (calls == 0) return "";
   if (calls <= 3) return "L1";
   return calls <= 7 ? "L2" : "L3";
 }
 
-bool has_levels(const std::vector<EpisodeRow>& rows) {
-  return std::ranges::any_of(rows, [](const EpisodeRow& row) { return !level_of(row).empty(); });
-}
-
-void add_tool_metrics(Report& report, const std::vector<EpisodeRow>& rows) {
-  std::map<std::int64_t, int> epochs;
-  for (const auto& row : rows) ++epochs[row.position];
-  Paths all;
-  Groups levels;
-  Groups disciplines;
-  Recovery recovery;
-  JsonObject lacking;
-  for (const auto& row : rows) {
-    const Json grading = parse_json(row.grading).value();
-    const auto add_to = [&](Paths& paths) {
-      paths.add(1.0 / epochs[row.position], row.outcome == Outcome::Correct,
-                number_at(grading, "/tool_use/calls").value_or(0),
-                number_at(grading, "/task/reference_calls").value_or(0));
-    };
-    add_to(all);
-    add_to(disciplines[row.discipline]);
-    if (const auto level = level_of(row); !level.empty()) add_to(levels[level]);
-    for (const auto& failure : array_at(grading, "/tool_use/failures")) recovery.add(failure);
-    if (const auto why = text_at(grading, "/task/lacking"); !why.empty()) {
-      lacking[row.question_id] = why;
-    }
-  }
-  if (!levels.empty()) add_paths(report, all, levels, disciplines);
-  if (all.calls > 0) {
-    report.json["tool_calls_per_question"] = all.mean_calls();
-    report.tables.front().rows.push_back(
-        {"Tool calls", fmt::format("{:.1f} a question", all.mean_calls())});
-    recovery.report_to(report);
-  }
-  if (!levels.empty() || !lacking.empty()) add_lacking(report, lacking);
+std::unique_ptr<Analysis> tool_analysis(const std::vector<EpisodeRow>& rows) {
+  return std::make_unique<ToolAnalysis>(rows);
 }
 
 }  // namespace orrery

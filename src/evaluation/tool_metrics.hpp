@@ -12,10 +12,9 @@ namespace orrery {
 Json summarize_tool_use(const State& state);
 
 // "L1" for a reference solution of at most 3 calls, "L2" up to 7, else "L3"; empty without one.
-std::string level_of(const EpisodeRow& row);
-bool has_levels(const std::vector<EpisodeRow>& rows);
+std::string level_of(const Json& grading);
 
 // Adds what applies: levels and SPL, calls and recovery, and the tasks that lacked a tool.
-void add_tool_metrics(Report& report, const std::vector<EpisodeRow>& rows);
+std::unique_ptr<Analysis> tool_analysis(const std::vector<EpisodeRow>& rows);
 
 }  // namespace orrery

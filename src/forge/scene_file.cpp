@@ -1,9 +1,9 @@
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <set>
 
 #include "base/embedded.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "forge/scene.hpp"
 #include "tools/types.hpp"
@@ -34,9 +34,7 @@ std::optional<Range> read_range(std::string_view word) {
   const auto dots = word.find("..");
   if (dots == std::string_view::npos) return {};
   const auto number = [](std::string_view text) {
-    double value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value);
-    return error == std::errc() && end == text.end() && std::isfinite(value) ? value : NAN;
+    return parse_number<double>(text).value_or(NAN);
   };
   return Range{number(word.substr(0, dots)), number(word.substr(dots + 2))};
 }

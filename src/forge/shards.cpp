@@ -1,7 +1,7 @@
 #include "forge/shards.hpp"
 
+#include "base/base64.hpp"
 #include "base/error.hpp"
-#include "tools/mcp/protocol.hpp"
 
 namespace orrery::forge {
 
@@ -20,7 +20,7 @@ void ShardWriter::write(const Draft& draft) {
                         {"digest", draft.digest},
                         {"task", draft.task},
                         {"trace", draft.trace},
-                        {"figure", mcp::to_base64(draft.figure)}};
+                        {"figure", to_base64(draft.figure)}};
   file_.write(dump_json(line) + '\n');
 }
 
@@ -70,7 +70,7 @@ Draft ShardReader::next() {
   const Json line = files_.at(place_++ % count_ + 1).read();
   return {static_cast<int>(integer_at(line, "/attempts")), integer_at(line, "/digest"),
           object_at(line, "/task"), std::string(text_at(line, "/trace")),
-          mcp::from_base64(text_at(line, "/figure"))};
+          from_base64(text_at(line, "/figure")).value_or("")};
 }
 
 }  // namespace orrery::forge

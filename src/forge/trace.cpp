@@ -116,7 +116,7 @@ class Performance {
     request.messages.push_back({Role::Assistant, {{reply}}});
 
     const Figures figures(request);
-    JsonObject body = chat_dialect.encode({{}, request, figures}).body;
+    JsonObject body = Registered<Dialect>::named("chat").encode({{}, request, figures}).body;
     if (!figures.empty())
       body = parse_json(whole(figures.splice(dump_json(body)))).value().as_object();
     JsonArray& messages = body.at("messages").as_array();

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "grading/structure.hpp"
-#include "questions/datasets/cells.hpp"
 
 namespace orrery {
 namespace {
@@ -19,7 +19,7 @@ constexpr double pass_mark = 0.8;
 std::optional<double> numeric(const Json& value) {
   const auto text = lower(trim(as_text(value)));
   if (text == "true" || text == "false") return text == "true" ? 1 : 0;
-  return as_number(text);
+  return parse_number<double>(text);
 }
 
 bool matches(const Json& answer, const Json& gold, double tolerance) {

@@ -1,4 +1,4 @@
-orrery_library(models PUBLIC orrery::questions orrery::store)
+orrery_library(models WHOLE PUBLIC orrery::questions orrery::store)
 
 # Only ggml's file format and number types are linked; llama-server runs the models.
 find_library(GGML_BASE ggml-base REQUIRED)

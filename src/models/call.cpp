@@ -33,7 +33,7 @@ Call call_from_json(const Json& json) {
 Json reply_settings(const Model& model) {
   const ModelSpec& spec = model.spec();
   JsonObject json{{"identity", model.identity()},
-                  {"api", name_of(spec.api)},
+                  {"api", spec.api},
                   {"schema", name_of(spec.schema)},
                   {"max_output_tokens", spec.max_output_tokens}};
   if (spec.temperature) json["temperature"] = *spec.temperature;

@@ -84,7 +84,7 @@ Call Caller::call(Model& model, const Request& request, int sample) {
   const ModelSpec& spec = model.spec();
   Pending pending{model, request, {.model = spec.name}};
   Call& call = pending.call;
-  if (spec.api == Api::Recorded) {
+  if (spec.is_recorded()) {
     call.reply = model.send(request, {.question_id = id_.question_id});
     if (call.reply) call.cost = call.reply->charged.value();
     cost_nanos_ += call.cost.nanos;

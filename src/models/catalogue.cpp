@@ -8,6 +8,7 @@
 #include "base/environment.hpp"
 #include "base/http.hpp"
 #include "base/text.hpp"
+#include "models/providers/dialect.hpp"
 
 namespace orrery {
 namespace {
@@ -59,6 +60,13 @@ std::string read_variable_name(const Setting& setting) {
   throw setting.must_be("the name of an environment variable in capitals, not the key itself");
 }
 
+std::string read_api(const Setting& setting) {
+  auto apis = Registered<Dialect>::names();
+  apis.insert(apis.end(), {"local", "recorded"});
+  if (std::ranges::contains(apis, setting.text())) return setting.text();
+  throw setting.must_be(fmt::format("one of {}", fmt::join(apis, ", ")));
+}
+
 void apply(const Setting& table, Draft& draft) {
   using S = const Setting&;
   ModelSpec& spec = draft.spec;
@@ -66,7 +74,7 @@ void apply(const Setting& table, Draft& draft) {
       {"provider", [](S s) { s.text(); }},
       {"model", [](S s) { s.text(); }},
       {"also", [](S s) { s.texts(); }},
-      {"api", [&](S s) { spec.api = s.choice<Api>(); }},
+      {"api", [&](S s) { spec.api = read_api(s); }},
       {"base_url", [&](S s) { spec.base_url = s.text(); }},
       {"base_url_env",
        [&](S s) {
@@ -111,7 +119,7 @@ void apply(const Setting& table, Draft& draft) {
 
 void settle_address(Draft& draft) {
   ModelSpec& spec = draft.spec;
-  if (spec.api == Api::Local || spec.api == Api::Recorded) {
+  if (spec.is_local() || spec.is_recorded()) {
     spec.on_this_machine = true;
     return;
   }

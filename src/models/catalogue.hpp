@@ -21,6 +21,8 @@ class Catalogue {
 
   bool is_configured(const std::string& name) const;
 
+  // What runs on this machine when no model is named.
+  std::string default_model() const { return built_in_.find("default_model")->text(); }
   // data/models.toml
   const Setting& built_in() const { return built_in_; }
 

@@ -23,16 +23,12 @@ ModelOpener::ModelOpener(const Catalogue& catalogue, ModelChoice choice, std::st
     }
   }
   if (experts.empty()) {
-    experts = {choice_.orchestrator.empty() ? default_model() : choice_.orchestrator};
+    experts = {choice_.orchestrator.empty() ? catalogue_.default_model() : choice_.orchestrator};
   }
   for (const auto& name : experts) {
     if (std::ranges::count(experts, name) > 1)
       throw bad_input("the expert {} is named twice", name);
   }
-}
-
-std::string ModelOpener::default_model() const {
-  return catalogue_.built_in().find("default_model")->text();
 }
 
 ModelSpec ModelOpener::resolve(const std::string& name) const {
@@ -50,8 +46,7 @@ ModelSpec ModelOpener::resolve(const std::string& name) const {
   if (choice_.local_only && !spec.on_this_machine) {
     throw bad_input("--local-only refuses {}, which does not run on this machine", name);
   }
-  if (spec.api == Api::Recorded)
-    throw bad_input("{}: only --recorded DIR gives recorded models", name);
+  if (spec.is_recorded()) throw bad_input("{}: only --recorded DIR gives recorded models", name);
   return spec;
 }
 
@@ -60,31 +55,35 @@ std::string ModelOpener::orchestrator() const {
   std::optional<ModelSpec> cheapest;
   for (const auto& name : choice_.experts) {
     auto spec = resolve(name);
-    if (spec.api == Api::Recorded) continue;
+    if (spec.is_recorded()) continue;
     if (!cheapest || spec.price.rates.output < cheapest->price.rates.output) cheapest = spec;
   }
-  return cheapest ? cheapest->name : default_model();
+  return cheapest ? cheapest->name : catalogue_.default_model();
 }
 
 ModelPointer ModelOpener::open(const std::string& name) {
   if (!opened_.contains(name)) {
     ModelSpec spec = resolve(name);
-    opened_[name] = spec.api == Api::Local ? open_local_model(std::move(spec), stop_)
-                                           : open_api_model(std::move(spec));
+    opened_[name] = spec.is_local() ? open_local_model(std::move(spec), stop_)
+                                    : open_api_model(std::move(spec));
   }
   return opened_[name];
 }
 
-Roster ModelOpener::open_roster(std::size_t expert_count, bool with_orchestrator) {
+void ModelOpener::check_roster(std::size_t expert_count, bool with_orchestrator) {
   auto names = choice_.experts;
   names.resize(expert_count);
   if (with_orchestrator) names.push_back(orchestrator());
   for (const auto& name : names) {
-    if (resolve(name).api != Api::Local) open(name);
+    if (!resolve(name).is_local()) open(name);
   }
+}
+
+Roster ModelOpener::open_roster(std::size_t expert_count, bool with_orchestrator) {
+  check_roster(expert_count, with_orchestrator);
   Roster roster;
-  for (std::size_t i = 0; i < expert_count; ++i) roster.experts.push_back(open(names[i]));
-  if (with_orchestrator) roster.orchestrator = open(names.back());
+  for (std::size_t i = 0; i < expert_count; ++i) roster.experts.push_back(open(choice_.experts[i]));
+  if (with_orchestrator) roster.orchestrator = open(orchestrator());
   return roster;
 }
 

@@ -30,14 +30,14 @@ class ModelOpener {
   // Needs no key and downloads nothing.
   ModelSpec resolve(const std::string& name) const;
 
-  // The first `expert_count` experts, and the orchestrator if wanted. Every name, price and key is
-  // checked before any download begins.
+  // Checks the name, price and key of the first `expert_count` experts, and of the orchestrator if
+  // wanted. It downloads nothing.
+  void check_roster(std::size_t expert_count, bool with_orchestrator);
+  // Checks them all, and then opens them.
   Roster open_roster(std::size_t expert_count, bool with_orchestrator);
   ModelPointer open(const std::string& name);
 
  private:
-  std::string default_model() const;
-
   const Catalogue& catalogue_;
   ModelChoice choice_;
   std::stop_token stop_;

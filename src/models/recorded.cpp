@@ -23,7 +23,7 @@ class RecordedModel final : public Model {
       : spec_{.name = "recorded/" + name,
               .provider = "recorded",
               .model = name,
-              .api = Api::Recorded,
+              .api = "recorded",
               .on_this_machine = true,
               .price = {{amount_at(price, "/input"), amount_at(price, "/output")}},
               .pools = {Pool::Strong},

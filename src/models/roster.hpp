@@ -19,6 +19,7 @@ struct Roster {
   Model* find_expert(std::string_view name) const;
 };
 
+inline bool is_recorded(const ModelPointer& model) { return model->spec().is_recorded(); }
 inline bool is_blind(const Model& model) { return model.spec().vision == false; }
 
 // What a run's settings say of a model: its name, price and pools, and reply_settings.

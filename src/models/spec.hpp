@@ -12,12 +12,6 @@
 
 namespace orrery {
 
-// How a model is reached. The first four are wire formats.
-enum class Api { Chat, Responses, Anthropic, Gemini, Local, Recorded };
-constexpr auto names(Api) {
-  return std::array{"chat", "responses", "anthropic", "gemini", "local", "recorded"};
-}
-
 enum class Pool { Frontier, Vision, Strong, Lightweight };
 constexpr auto names(Pool) { return std::array{"frontier", "vision", "strong", "lightweight"}; }
 
@@ -32,13 +26,13 @@ constexpr auto names(SchemaSupport) { return std::array{"none", "strict", "gramm
 // All that is known of a model: data/models.toml, then the user's configuration over it.
 // Quirks are fields here; no code looks at a model's or a provider's name.
 struct ModelSpec {
-  std::string name;      // what users and the orchestrator call it
-  std::string provider;  // a table of data/models.toml
-  std::string model;     // what the provider calls it
-  Api api = Api::Chat;
-  std::string base_url;     // no slash at the end
-  std::string unix_socket;  // if set, used in place of base_url's host
-  std::string api_key_env;  // empty if no key is sent
+  std::string name;          // what users and the orchestrator call it
+  std::string provider;      // a table of data/models.toml
+  std::string model;         // what the provider calls it
+  std::string api = "chat";  // the name of a Dialect, or "local" or "recorded"
+  std::string base_url;      // no slash at the end
+  std::string unix_socket;   // if set, used in place of base_url's host
+  std::string api_key_env;   // empty if no key is sent
   bool on_this_machine = false;
 
   Price price;
@@ -53,7 +47,7 @@ struct ModelSpec {
 
   // Quirks.
   SchemaSupport schema = SchemaSupport::Strict;
-  std::string output_cap_field = "max_tokens";  // Api::Chat only
+  std::string output_cap_field = "max_tokens";  // of the chat API
   bool function_calling = true;                 // if not, the agent writes its calls as text
   bool sends_seed = false;
   bool stream = false;
@@ -62,13 +56,15 @@ struct ModelSpec {
   int timeout_seconds = 600;
   int max_attempts = 4;
 
-  // Api::Local
+  // Of a local model.
   std::int64_t context_tokens = 0;  // 0: as many as suit the model
   std::string llama_server;         // empty: the bundled one
   std::vector<std::string> server_arguments;
 
+  bool is_local() const { return api == "local"; }
+  bool is_recorded() const { return api == "recorded"; }
   // Names the writer of a NativeTurn.
-  std::string origin() const { return provider + '/' + model + '@' + std::string(name_of(api)); }
+  std::string origin() const { return provider + '/' + model + '@' + api; }
 };
 
 }  // namespace orrery

@@ -31,7 +31,7 @@ std::string starter_configuration(const Catalogue& catalogue, bool local_only) {
     }
   }
   if (orchestrator.empty()) {
-    orchestrator = table.find("default_model")->text();
+    orchestrator = catalogue.default_model();
     experts = expert_line(catalogue.resolve(orchestrator));
   }
   return fmt::format(fmt::runtime(embedded_files().at("data/starter.toml.in")),

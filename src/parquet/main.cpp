@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <parquet/arrow/reader.h>
 #include <parquet/exception.h>
-#include <simdutf.h>
 
+#include "base/base64.hpp"
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/files.hpp"
@@ -25,14 +25,6 @@ template <class Value>
 Value value_of(arrow::Result<Value> result) {
   PARQUET_THROW_NOT_OK(result.status());
   return std::move(result).ValueUnsafe();
-}
-
-std::string data_url(std::string_view bytes) {
-  std::string url = "data:;base64,";
-  const auto start = url.size();
-  url.resize(start + simdutf::base64_length_from_binary(bytes.size()));
-  simdutf::binary_to_base64(bytes.data(), bytes.size(), url.data() + start);
-  return url;
 }
 
 Json to_json(const arrow::Scalar& scalar);
@@ -74,7 +66,7 @@ Json to_json(const arrow::Scalar& scalar) {
     // Some writers do not mark their text as text. No image is valid UTF-8 and free of zeros.
     const auto view = bytes->view();
     const bool is_text = valid_utf8_prefix(view).size() == view.size() && !view.contains('\0');
-    return is_text ? Json(view) : Json(data_url(view));
+    return is_text ? Json(view) : Json("data:;base64," + to_base64(view));
   }
   // Going through Arrow's own text keeps a 32-bit 0.1 from becoming 0.10000000149.
   const std::string text = scalar.ToString();

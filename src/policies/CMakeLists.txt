@@ -1,1 +1,1 @@
-orrery_library(policies PUBLIC orrery::episode)
+orrery_library(policies WHOLE PUBLIC orrery::episode)

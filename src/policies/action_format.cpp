@@ -16,8 +16,9 @@ using Reason = Rejection::Reason;
 // In the short format, an action has just the fields that it cannot do without.
 Json action_object(const SchemaWriter& write, const JsonObject& fields, const Turn& turn) {
   if (!turn.is_short) return write.object(fields);
-  const auto is_recorded = [](const ModelSpec* spec) { return spec->api == Api::Recorded; };
-  const auto* instruction = std::ranges::all_of(turn.offered, is_recorded) ? "" : "instruction";
+
+  const auto* instruction =
+      std::ranges::all_of(turn.offered, &ModelSpec::is_recorded) ? "" : "instruction";
   JsonObject needed;
   for (const auto* name : {"action", "model", instruction, "tool", "arguments", "final_answer"}) {
     if (const Json* schema = fields.if_contains(name)) needed[name] = *schema;
@@ -144,7 +145,7 @@ std::expected<Delegate, Rejection> read_delegate(const Json& json, const State& 
       .task_type = from_name<TaskType>(field(json, "task_type")).value_or(TaskType::SciReasoning)};
   const auto expert = std::ranges::find(turn.offered, delegate.model, &ModelSpec::name);
   if (expert == turn.offered.end()) return std::unexpected(Rejection{Reason::UnknownModel});
-  if ((*expert)->api == Api::Recorded) {
+  if ((*expert)->is_recorded()) {
     delegate = {delegate.model};  // Its one reply is to the whole question.
   } else if (delegate.instruction.empty()) {
     return std::unexpected(Rejection{Reason::Incomplete, "instruction"});

@@ -5,6 +5,7 @@
 #include "episode/support.hpp"
 #include "episode/tool_use.hpp"
 #include "grading/answer.hpp"
+#include "policies/method.hpp"
 
 namespace orrery {
 namespace {
@@ -103,6 +104,45 @@ Decision decide(const State& state, const Context& context, int max_rounds, bool
   return decision;
 }
 
+bool calls_in_text(const Method& method, const ModelSpec& agent) {
+  return method.text_tools || !agent.function_calling;
+}
+
+Policy agent_policy(const Method& method, const Roster& roster) {
+  return [rounds = method.max_rounds, in_text = calls_in_text(method, roster.orchestrator->spec())](
+             const State& state, const Context& context) {
+    return decide(state, context, rounds, in_text);
+  };
+}
+
+Load agent_load(const Method& method, const ModelSpec& agent, const std::vector<const Tool*>& tools,
+                const Prompts& prompts) {
+  if (tools.empty()) return {};
+  const bool in_text = calls_in_text(method, agent);
+  std::string briefing;
+  for (const Part& part : agent_rules(tools, prompts, in_text).parts) briefing += part.text;
+  for (const Tool* tool : tools) {
+    if (!in_text) briefing += tool->name + tool->description + dump_json(tool->schema);
+  }
+  // Each request holds all earlier replies.
+  const auto conversation = [](double rounds) { return Load::Calls{rounds, (rounds - 1) / 2}; };
+  return {conversation(std::min(4, method.max_rounds)), conversation(method.max_rounds),
+          briefing.size()};
+}
+
+const Registered<MethodKind> agent_method{{
+    .name = "agent",
+    .flags = {"--max-rounds", "--text-tools"},
+    .policy = agent_policy,
+    .settings =
+        [](const Method& method, const Roster& roster) {
+          return JsonObject{{"max_rounds", method.max_rounds},
+                            {"text_tools", calls_in_text(method, roster.orchestrator->spec())}};
+        },
+    .most_experts = [](const Method&) { return 0UZ; },
+    .lead = {{tools_shown_to_agent, agent_load}},
+}};
+
 }  // namespace
 
 Message agent_rules(const std::vector<const Tool*>& tools, const Prompts& prompts,
@@ -128,12 +168,6 @@ Message agent_task(const Question& question, const Prompts& prompts) {
 
 Message text_observation(std::string_view result, const Prompts& prompts) {
   return {Role::User, {{prompts.render("agent.observation", {{"result", result}})}}};
-}
-
-Policy agent_policy(int max_rounds, bool text_tools) {
-  return [=](const State& state, const Context& context) {
-    return decide(state, context, max_rounds, text_tools);
-  };
 }
 
 }  // namespace orrery

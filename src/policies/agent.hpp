@@ -2,13 +2,11 @@
 
 #include "episode/episode.hpp"
 
-namespace orrery {
-
 // SciAgentGym's agent (arXiv 2602.12984): one model, the roster's orchestrator, calls tools in one
 // growing conversation. A reply with no call ends it, and so does request `max_rounds`. An answer
 // in several parts is then asked for in one more request. With no tools it is the paper's baseline,
 // a single request. With `text_tools`, calls are written in the reply and not as function calls.
-Policy agent_policy(int max_rounds, bool text_tools);
+namespace orrery {
 
 // What it says to its model, for traces that others wrote. The rules are for when there are tools.
 Message agent_rules(const std::vector<const Tool*>& tools, const Prompts& prompts, bool text_tools);

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 
+#include <cmath>
+#include "base/error.hpp"
 #include "episode/support.hpp"
 #include "grading/answer.hpp"
+#include "policies/method.hpp"
 
 namespace orrery {
 namespace {
@@ -92,6 +95,99 @@ Policy failing_with_any_call(Policy policy) {
   };
 }
 
+// `samples` independent solutions by the first expert, settled by vote or by one more call to it.
+Policy self_consistency_policy(int samples, bool merge, double tolerance) {
+  return failing_with_any_call([=](const State& state, const Context& context) {
+    if (state.steps.empty()) return ask(context.roster, 0, 1, samples);
+    if (merge) return merge_or_submit(state, context, 2);
+    return submit(state, plurality(state, tolerance));
+  });
+}
+
+// `agents` experts, taken in turn from the pool, answer and then revise in sight of each other's
+// replies, for `rounds` rounds in all. The first expert merges the last round.
+Policy debate_policy(int agents, int rounds) {
+  return failing_with_any_call([=](const State& state, const Context& context) {
+    if (state.steps.empty()) return ask(context.roster, 0, context.roster.experts.size(), agents);
+    if (state.next_turn() <= rounds && !usable_in_last_turn(state).empty()) {
+      return debate_round(state, context, agents);
+    }
+    return merge_or_submit(state, context, rounds + 1);
+  });
+}
+
+JsonObject vote_settings(const Method& method, const Roster&) {
+  return {{"vote_tolerance", method.tolerance}};
+}
+
+const Registered<MethodKind> single_method{{
+    .name = "single",
+    .policy = [](const Method& method, const Roster&) { return vote_policy(method.tolerance); },
+    .most_experts = [](const Method&) { return 1UZ; },
+}};
+
+const Registered<MethodKind> vote_method{{
+    .name = "vote",
+    .policy = [](const Method& method, const Roster&) { return vote_policy(method.tolerance); },
+    .settings = vote_settings,
+}};
+
+const Registered<MethodKind> cascade_method{{
+    .name = "cascade",
+    .policy =
+        [](const Method& method, const Roster& roster) {
+          if (roster.experts.size() < 2) throw bad_input("cascade needs at least two experts");
+          return cascade_policy(method.tolerance);
+        },
+    .settings = vote_settings,
+    .expert_load =
+        [](const Method&, std::size_t index, std::size_t) {
+          return Load{{index < 2 ? 1 : std::pow(0.3, index - 1)}, {1}};
+        },
+}};
+
+const Registered<MethodKind> self_consistency_method{{
+    .name = "self-consistency",
+    .flags = {"--samples", "--merge"},
+    .policy =
+        [](const Method& method, const Roster&) {
+          return self_consistency_policy(method.samples, method.merge, method.tolerance);
+        },
+    .settings =
+        [](const Method& method, const Roster&) {
+          JsonObject json{{"samples", method.samples}, {"merge", method.merge}};
+          if (!method.merge) json["vote_tolerance"] = method.tolerance;
+          return json;
+        },
+    .most_experts = [](const Method&) { return 1UZ; },
+    .expert_load =
+        [](const Method& method, std::size_t, std::size_t) {
+          const double samples = method.samples;
+          return method.merge ? Load{{samples + 1, samples / (samples + 1)}} : Load{{samples}};
+        },
+    .needs_live_experts = true,
+}};
+
+const Registered<MethodKind> debate_method{{
+    .name = "debate",
+    .flags = {"--agents", "--rounds"},
+    .policy = [](const Method& method,
+                 const Roster&) { return debate_policy(method.agents, method.rounds); },
+    .settings =
+        [](const Method& method, const Roster&) {
+          return JsonObject{{"agents", method.agents}, {"rounds", method.rounds}};
+        },
+    .most_experts = [](const Method& method) { return std::size_t(method.agents); },
+    .expert_load =
+        [](const Method& method, std::size_t index, std::size_t experts) {
+          const auto seats = (method.agents - index + experts - 1) / experts;
+          const double all_calls = method.agents * method.rounds + 1;
+          return Load{{double(seats * method.rounds + (index == 0 ? 1 : 0)),
+                       method.agents * (all_calls - method.agents) / all_calls}};
+        },
+    .needs_live_experts = true,
+}};
+
 }  // namespace
 
 Policy vote_policy(double tolerance) {
@@ -112,24 +208,6 @@ Policy cascade_policy(double tolerance) {
     }
     if (group.size() == 1) group = {usable.back()};
     return submit(state, std::move(group));
-  });
-}
-
-Policy self_consistency_policy(int samples, bool merge, double tolerance) {
-  return failing_with_any_call([=](const State& state, const Context& context) {
-    if (state.steps.empty()) return ask(context.roster, 0, 1, samples);
-    if (merge) return merge_or_submit(state, context, 2);
-    return submit(state, plurality(state, tolerance));
-  });
-}
-
-Policy debate_policy(int agents, int rounds) {
-  return failing_with_any_call([=](const State& state, const Context& context) {
-    if (state.steps.empty()) return ask(context.roster, 0, context.roster.experts.size(), agents);
-    if (state.next_turn() <= rounds && !usable_in_last_turn(state).empty()) {
-      return debate_round(state, context, agents);
-    }
-    return merge_or_submit(state, context, rounds + 1);
   });
 }
 

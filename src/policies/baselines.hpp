@@ -14,11 +14,4 @@ Policy vote_policy(double tolerance);
 // The first two experts, then each next one until two agree; failing that, the last answer given.
 Policy cascade_policy(double tolerance);
 
-// `samples` independent solutions by the first expert, settled by vote or by one more call to it.
-Policy self_consistency_policy(int samples, bool merge, double tolerance);
-
-// `agents` experts, taken in turn from the pool, answer and then revise in sight of each other's
-// replies, for `rounds` rounds in all. The first expert merges the last round.
-Policy debate_policy(int agents, int rounds);
-
 }  // namespace orrery

@@ -1,28 +1,18 @@
 #pragma once
 
-#include <array>
 #include <cstddef>
 
+#include "base/registry.hpp"
 #include "episode/episode.hpp"
 #include "grading/grade.hpp"
 
 namespace orrery {
 
-// A policy as the user names it.
-struct Method {
-  enum class Kind {
-    Orchestrator,
-    Agent,
-    Single,
-    Vote,
-    Cascade,
-    SelfConsistency,
-    Debate,
-    Random,
-    Router
-  };
+struct MethodKind;
 
-  Kind kind = Kind::Orchestrator;
+// A policy as the user names it, with the options of all methods.
+struct Method {
+  std::string name = "orchestrator";
   int max_steps = 8;
   int max_rounds = 50;
   bool text_tools = false;
@@ -33,20 +23,13 @@ struct Method {
   std::string policy_file;
   double tolerance = GradingOptions().tolerance;  // within which votes agree
 
-  // The agent is the model in the orchestrator's seat. These two are also the ones that use tools.
-  bool has_orchestrator() const { return kind == Kind::Orchestrator || kind == Kind::Agent; }
-  // Refuses options that do not go together.
-  void check_options() const;
+  const MethodKind& kind() const;
+  // The agent is the model in the orchestrator's seat. Only such a model uses tools.
+  bool has_orchestrator() const;
   // How many of the listed experts it calls.
   std::size_t experts_used(std::size_t listed) const;
-
-  // How many calls an episode makes to one of `experts` experts, usually and at most.
-  struct Calls {
-    double usual = 0;
-    double most = 0;
-  };
-  Calls calls_to_expert(std::size_t index, std::size_t experts) const;
-  Calls calls_to_orchestrator() const;
+  // Refuses a method that lacks an option which it cannot do without.
+  void check_options() const;
 
   // A roster that does not suit it is bad input.
   Policy policy(const Roster& roster) const;
@@ -57,9 +40,38 @@ struct Method {
   JsonObject settings(const Roster& roster, const Prompts& prompts) const;
 };
 
-constexpr auto names(Method::Kind) {
-  return std::array{"orchestrator",     "agent",  "single", "vote",  "cascade",
-                    "self-consistency", "debate", "random", "router"};
-}
+// What one episode asks of one model, for a dry run.
+struct Load {
+  struct Calls {
+    double count = 1;
+    double replies_read = 0;  // by a mean call
+  };
+  Calls usual;
+  Calls most = usual;
+  std::size_t briefing_bytes = 0;  // of an orchestrator's rules and tools
+};
+
+// All that the program knows of a method. The policy's file ends with a Registered<MethodKind>.
+struct MethodKind {
+  // Of the model in the orchestrator's seat.
+  struct Lead {
+    std::size_t tools_shown;
+    Load (*load)(const Method&, const ModelSpec&, const std::vector<const Tool*>&, const Prompts&);
+  };
+
+  std::string_view name;
+  std::vector<std::string_view> flags;  // of the options that it reads
+  Policy (*policy)(const Method&, const Roster&);
+  // The options that decide its results.
+  JsonObject (*settings)(const Method&, const Roster&) = [](const Method&, const Roster&) {
+    return JsonObject();
+  };
+  // The most experts that it calls.
+  std::size_t (*most_experts)(const Method&) = [](const Method&) { return std::size_t{SIZE_MAX}; };
+  Load (*expert_load)(const Method&, std::size_t index, std::size_t experts) =
+      [](const Method&, std::size_t, std::size_t) { return Load(); };
+  std::optional<Lead> lead;
+  bool needs_live_experts = false;
+};
 
 }  // namespace orrery

@@ -1,9 +1,14 @@
-#include "policies/orchestrator.hpp"
+// SciOrch's orchestrator (arXiv 2606.15872). Each turn a language model reads the question and the
+// findings so far, and asks one expert one sub-question, calls a tool, or submits. Turn `max_steps`
+// must submit. It cannot submit before something has been found, nor while two experts disagree
+// without a third. A reply that breaks the rules is drawn again, up to three draws a turn.
 
 #include <algorithm>
 
+#include "episode/tool_use.hpp"
 #include "grading/answer.hpp"
 #include "policies/action_format.hpp"
+#include "policies/method.hpp"
 
 namespace orrery {
 namespace {
@@ -78,12 +83,35 @@ Decision decide(const State& state, const Context& context, int max_steps) {
   }
 }
 
-}  // namespace
-
-Policy orchestrator_policy(int max_steps) {
-  return [max_steps](const State& state, const Context& context) {
-    return decide(state, context, max_steps);
-  };
+Load orchestrator_load(const Method& method, const ModelSpec&,
+                       const std::vector<const Tool*>& tools, const Prompts& prompts) {
+  std::string briefing = prompts.render("orchestrator.rules");
+  if (!tools.empty()) {
+    briefing += prompts.render("orchestrator.tool_rules") + prompts.render("tools.argument_guide") +
+                list_tools(tools, prompts);
+  }
+  const double turns = method.max_steps;
+  return {{std::min(4.0, turns), 1}, {turns, 1}, briefing.size()};
 }
 
+const Registered<MethodKind> orchestrator_method{{
+    .name = "orchestrator",
+    .flags = {"--max-steps"},
+    .policy = [](const Method& method, const Roster&) -> Policy {
+      return [steps = method.max_steps](const State& state, const Context& context) {
+        return decide(state, context, steps);
+      };
+    },
+    .settings = [](const Method& method,
+                   const Roster&) { return JsonObject{{"max_steps", method.max_steps}}; },
+    .expert_load =
+        [](const Method& method, std::size_t, std::size_t experts) {
+          const double delegations = method.max_steps - 1;
+          return Load{{std::min(3.0, delegations) / double(experts)},
+                      {delegations / double(experts)}};
+        },
+    .lead = {{tools_shown_to_orchestrator, orchestrator_load}},
+}};
+
+}  // namespace
 }  // namespace orrery

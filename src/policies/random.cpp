@@ -1,15 +1,20 @@
-#include "policies/random.hpp"
+// Asks a random expert that it has not asked yet. Once it has heard an answer, half of its turns
+// instead submit that of a random expert. It needs no model of its own: it is what search explores
+// with when there is no orchestrator, and the floor for a trained policy.
 
 #include <algorithm>
 #include <random>
 
 #include "base/hash.hpp"
 #include "episode/support.hpp"
+#include "policies/method.hpp"
 
 namespace orrery {
 
-Policy random_policy(int max_steps) {
-  return [max_steps](const State& state, const Context& context) -> Decision {
+namespace {
+
+Policy random_policy(const Method& method, const Roster&) {
+  return [max_steps = method.max_steps](const State& state, const Context& context) -> Decision {
     std::mt19937_64 random(digest_prefix(
         sha256(dump_json(JsonArray{context.caller.draw(), context.branch.draw, state.size()}))));
     const auto unasked = experts_on_offer(context, [&](const Model& expert) {
@@ -27,4 +32,17 @@ Policy random_policy(int max_steps) {
   };
 }
 
+const Registered<MethodKind> random_method{{
+    .name = "random",
+    .flags = {"--max-steps"},
+    .policy = random_policy,
+    .settings = [](const Method& method,
+                   const Roster&) { return JsonObject{{"max_steps", method.max_steps}}; },
+    .expert_load =
+        [](const Method&, std::size_t, std::size_t experts) {
+          return Load{{std::min(1.0, 2 / double(experts))}, {1}};
+        },
+}};
+
+}  // namespace
 }  // namespace orrery

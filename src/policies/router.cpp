@@ -6,6 +6,9 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/hash.hpp"
+#include "policies/method.hpp"
+#include "policies/router_file.hpp"
 
 namespace orrery::routing {
 namespace {
@@ -66,12 +69,29 @@ std::string reason_to_ask(const Move& move) {
                      100 * move.candidates.front().chance);
 }
 
+const Registered<MethodKind> router_method{{
+    .name = "router",
+    .flags = {"--policy"},
+    .policy =
+        [](const Method& method, const Roster& roster) {
+          return router_policy(read_router(method.policy_file), roster);
+        },
+    .settings =
+        [](const Method& method, const Roster&) {
+          return JsonObject{
+              {"policy", sha256(dump_json(to_json(read_router(method.policy_file))))}};
+        },
+    .expert_load =
+        [](const Method&, std::size_t, std::size_t experts) {
+          return Load{{std::min(1.0, 2 / double(experts))}, {1}};
+        },
+}};
+
 }  // namespace
 
 RoutedExpert routed_expert(const ModelSpec& spec) {
-  const bool is_recorded = spec.api == Api::Recorded;
-  return {.name = is_recorded ? spec.model : spec.name,
-          .model = is_recorded ? "" : spec.model,
+  return {.name = spec.is_recorded() ? spec.model : spec.name,
+          .model = spec.is_recorded() ? "" : spec.model,
           .input_price = spec.price.rates.input,
           .output_price = spec.price.rates.output};
 }

@@ -12,8 +12,6 @@
 namespace orrery {
 namespace {
 
-// Each costs tokens on every turn; the rest can be searched for.
-constexpr std::size_t tools_shown = 6;
 constexpr std::size_t short_answer_bytes = 200;
 
 // Fields are folded or indented, so that an expert's or a tool's text cannot pass for another step.
@@ -84,8 +82,9 @@ std::string directive(const State& state, const Turn& turn, const Prompts& promp
 }  // namespace
 
 Turn plan_turn(const State& state, const Context& context, int max_steps) {
-  Turn turn{.tools = first_tools(state.question, context.tools.toolbox(), tools_shown),
-            .is_short = context.prompts.render("orchestrator.action_format") == "short"};
+  Turn turn{
+      .tools = first_tools(state.question, context.tools.toolbox(), tools_shown_to_orchestrator),
+      .is_short = context.prompts.render("orchestrator.action_format") == "short"};
   turn.offered = experts_on_offer(context, [&](const Model& expert) {
     return (!is_blind(expert) || state.question.images.empty()) &&
            !is_withdrawn(state, expert.spec().name);

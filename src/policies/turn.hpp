@@ -8,6 +8,9 @@
 
 namespace orrery {
 
+// Each costs tokens on every turn; the rest can be searched for.
+inline constexpr std::size_t tools_shown_to_orchestrator = 6;
+
 // What the orchestrator may do now. Its prompt, its schema and the check of its reply all follow
 // it.
 struct Turn {

@@ -159,8 +159,7 @@ class Leader {
     const Purse& purse = *job_.purse;
     return stopped(
         "the budget of {} is used up: {} is spent, {} is held for lost workers and replies, and "
-        "{}. "
-        "Repeat the command with a higher --budget to go on",
+        "{}. Repeat the command with a higher --budget to go on",
         purse.budget, paid_by_run(purse.store, purse.run.id),
         held_by_run(purse.store, purse.run.id), unfunded_call_);
   }

@@ -23,7 +23,7 @@ class WorkspaceTurn {
 // Equal just when `step` would make the same call.
 std::string request_name(const State& state, DrawId from, const Delegate& delegate,
                          const Roster& roster) {
-  if (roster.find_expert(delegate.model)->spec().api == Api::Recorded) return delegate.model;
+  if (roster.find_expert(delegate.model)->spec().is_recorded()) return delegate.model;
   const auto repeats = std::ranges::count_if(state.steps, [&](const Step& step) {
     return step.delegation() && same_request(*step.delegation(), delegate);
   });

@@ -7,7 +7,7 @@ namespace {
 
 double most_for_a_call_usd(const ModelPointer& model) {
   constexpr std::int64_t long_prompt_tokens = 4000;
-  if (!model || model->spec().api == Api::Recorded) return 0;
+  if (!model || model->spec().is_recorded()) return 0;
   return model->spec().price.ceiling(long_prompt_tokens, model->spec().max_output_tokens).usd();
 }
 

@@ -18,7 +18,6 @@ constexpr std::size_t most_calls_of_a_tree = 64;
 constexpr int setbacks_of_an_outage = 50;
 
 std::size_t threads_of_a_tree(const Roster& roster) {
-  const auto is_recorded = [](const auto& model) { return model->spec().api == Api::Recorded; };
   const bool waits = roster.orchestrator || !std::ranges::all_of(roster.experts, is_recorded);
   return waits ? most_calls_of_a_tree : 1;
 }

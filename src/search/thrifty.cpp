@@ -1,7 +1,6 @@
 // Gets all that it can from a reply before it buys another.
 //  - Every distinct move that the policy draws is played if it is free: an ending, a tool call, or
-//  a
-//    request whose reply the tree has bought already. So each node is valued by its own endings.
+//    a request whose reply the tree has bought already. So each node is valued by its own endings.
 //  - Replies are bought two at a time, as siblings, at one node of each depth in turn.
 //  - Buying stops after the first pair if every ending is solved, and after a later one if any is.
 // The node is picked at random and not by its reward: going on only from wrong answers would teach

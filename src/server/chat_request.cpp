@@ -3,9 +3,9 @@
 #include <cstring>
 #include <ranges>
 
+#include "base/base64.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "tools/mcp/protocol.hpp"
 
 namespace orrery::server {
 namespace {
@@ -103,7 +103,7 @@ Part read_part(const Json& part, const std::string& place) {
     throw unsupported(place,
                       "it fetches no URL and opens no path; send the image as a base64 data URL");
   }
-  return {.image = make_image(mcp::from_base64(url.substr(start + marker.size())), place)};
+  return {.image = make_image(from_base64(url.substr(start + marker.size())).value_or(""), place)};
 }
 
 Message read_message(const Json& given, const std::string& place) {

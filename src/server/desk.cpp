@@ -134,7 +134,7 @@ const Offer& Desk::offer(const std::string& model) const {
 Desk::Seat Desk::seat(const Query& query) {
   const Offer& chosen = offer(query.model);
   const auto& experts = chosen.roster.experts;
-  const auto is_recorded = [](const auto& expert) { return expert->spec().api == Api::Recorded; };
+
   if (query.question.id.empty() && std::ranges::any_of(experts, is_recorded)) {
     throw Refusal(
         400, "invalid_request",

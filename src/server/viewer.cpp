@@ -1,9 +1,8 @@
 #include "server/viewer.hpp"
 
-#include <charconv>
-
 #include "base/embedded.hpp"
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "evaluation/compare.hpp"
 #include "forge/graph.hpp"
@@ -38,11 +37,8 @@ Outgoing web_file(std::string_view path) {
 }
 
 std::int64_t whole_number(std::string_view text, std::string_view name) {
-  std::uint32_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end())
-    throw bad_input("{} must be a whole number, not {:?}", name, clip(text, 40));
-  return number;
+  if (const auto number = parse_number<std::uint32_t>(text)) return *number;
+  throw bad_input("{} must be a whole number, not {:?}", name, clip(text, 40));
 }
 
 Window window_of(const Incoming& request) {

@@ -5,12 +5,12 @@
 
 #include <set>
 
+#include "base/base64.hpp"
 #include "base/console.hpp"
 #include "base/embedded.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
 #include "server/viewer_data.hpp"
-#include "tools/mcp/protocol.hpp"
 #include "training/training_log.hpp"
 
 namespace orrery::server {
@@ -19,7 +19,7 @@ namespace {
 constexpr std::size_t max_episode_bytes = std::size_t{64} << 20;
 
 std::string data_url(std::string_view type, std::string_view bytes) {
-  return fmt::format("data:{};base64,{}", type, mcp::to_base64(bytes));
+  return fmt::format("data:{};base64,{}", type, to_base64(bytes));
 }
 
 // The answer to a route under /api/. Without a "<", no text can end its element.

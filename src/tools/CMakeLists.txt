@@ -1,6 +1,4 @@
-find_package(simdutf REQUIRED)
-
-orrery_library(tools PUBLIC orrery::questions orrery::store orrery::units PRIVATE simdutf::simdutf)
+orrery_library(tools PUBLIC orrery::questions orrery::store orrery::units)
 
 # Workers are started by this program.
 add_dependencies(orrery_tools orrery-sandbox)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/markdown.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
 #include "tools/schema.hpp"
@@ -27,15 +28,6 @@ std::string describe_input(const Tool& tool, std::string_view name) {
   const auto line = fmt::format("{} ({}) {}", name, fmt::join(facts, ", "),
                                 text_at(schema.json(), "/description"));
   return "\n  " + collapse_space(line);
-}
-
-std::string markdown_text(std::string_view text) {
-  std::string escaped;
-  for (const char c : collapse_space(text)) {
-    if (std::string_view("\\`*_[]<>|$&~").contains(c)) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
 }
 
 std::string port_names(const std::vector<Port>& ports) {

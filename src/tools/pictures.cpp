@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
+#include "base/base64.hpp"
 #include "base/hash.hpp"
 #include "base/text.hpp"
-#include "tools/mcp/protocol.hpp"
 
 namespace orrery {
 namespace {
@@ -39,7 +39,7 @@ void keep_pictures(const JsonArray& content, std::string_view stem, TaskFiles& f
   std::size_t count = 0;
   for (const auto& part : content) {
     if (text_at(part, "/type") != "image" || count == max_named_files) continue;
-    auto bytes = mcp::from_base64(text_at(part, "/data"));
+    auto bytes = from_base64(text_at(part, "/data")).value_or("");
     if (bytes.empty() || blobs.contains(sha256(bytes))) continue;
     const auto extension = picture_extension(bytes);
     const auto path = fmt::format("{}-{}.{}", stem, ++count, extension.empty() ? "bin" : extension);

@@ -2,9 +2,9 @@
 
 #include <fmt/ranges.h>
 
-#include <charconv>
 #include <optional>
 
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "tools/types.hpp"
 #include "units/scan.hpp"
@@ -14,13 +14,6 @@ namespace {
 
 using namespace scan;
 using Resolved = std::expected<Referent, std::string>;
-
-std::optional<std::int64_t> to_integer(std::string_view text) {
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  if (error != std::errc() || end != text.data() + text.size()) return {};
-  return number;
-}
 
 // One of `.name`, `[3]` and `["a name"]`.
 std::string_view take_step(std::string_view& path) {
@@ -35,7 +28,7 @@ std::string_view take_step(std::string_view& path) {
 Resolved step_into(const Referent& whole, std::string_view step) {
   if (const auto* array = whole.value->if_array()) {
     const auto size = std::ssize(*array);
-    const auto index = to_integer(step);
+    const auto index = parse_number<std::int64_t>(step);
     if (!index || *index < -size || *index >= size) {
       return std::unexpected(fmt::format("is a list of {}, counted from [0]", size));
     }
@@ -93,7 +86,7 @@ std::string reference_to(std::size_t index) { return fmt::format("$r{}", index +
 Resolved resolve(std::string_view reference, const std::vector<PastResult>& results,
                  std::string_view wanted) {
   std::string_view path = reference.substr(2);
-  const auto number = to_integer(take_while(path, is_digit)).value_or(0);
+  const auto number = parse_number<std::int64_t>(take_while(path, is_digit)).value_or(0);
   const auto fail = [&](std::string_view rest, std::string_view why) {
     const auto known = reference.substr(0, reference.size() - rest.size());
     return std::unexpected(fmt::format("{} {}", clip(known, 200), why));

@@ -1,5 +1,6 @@
 #include "tools/service.hpp"
 
+#include "base/base64.hpp"
 #include "base/embedded.hpp"
 #include "base/setting.hpp"
 #include "tools/listing.hpp"
@@ -11,9 +12,8 @@ namespace {
 JsonObject to_mcp(ToolResult result) {
   JsonArray content(1, JsonObject{{"type", "text"}, {"text", result.text}});
   for (const auto& image : result.images) {
-    content.push_back(JsonObject{{"type", "image"},
-                                 {"data", mcp::to_base64(image->bytes)},
-                                 {"mimeType", image->media_type}});
+    content.push_back(JsonObject{
+        {"type", "image"}, {"data", to_base64(image->bytes)}, {"mimeType", image->media_type}});
   }
   JsonObject reply{{"content", std::move(content)}, {"isError", result.is_error}};
   if (result.value.is_object()) {

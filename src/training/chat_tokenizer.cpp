@@ -92,7 +92,7 @@ JsonArray ChatTokenizer::pieces_of(std::string_view text) const {
 TokenIds ChatTokenizer::prompt(Request request) const {
   const bool has_images = count_images(request) > 0;
   ServerQuery query{"/tokenize", {{"add_generation_prompt", true}}, std::move(request)};
-  if (model_.spec().api == Api::Local) {
+  if (model_.spec().is_local()) {
     query.path = "/apply-template";
     const Json rendered = query_server(model_, query, stop_);
     const auto text = text_at(rendered, "/prompt");

@@ -13,11 +13,9 @@ constexpr std::size_t max_adapter_bytes = std::size_t{8} << 30;
 // As good as no limit, and spares llama-server sorting the vocabulary for each token.
 constexpr int tokens_sampled_from = 100;
 
-bool is_local(const ModelSpec& spec) { return spec.api == Api::Local; }
-
 Checkpoint find_weights(const ModelSpec& spec, const Path& start, std::string name,
                         const std::stop_token& stop) {
-  if (!is_local(spec) && spec.api != Api::Chat) {
+  if (!spec.is_local() && spec.api != "chat") {
     throw bad_input("{} cannot be trained: name a local model, or one on your own vLLM", spec.name);
   }
   if (name.empty() && !start.empty()) {
@@ -34,7 +32,7 @@ ModelSpec for_sampling(ModelSpec spec) {
   spec.sends_seed = true;
   merge({{"temperature", 1}, {"top_k", tokens_sampled_from}, {"top_p", 1}, {"min_p", 0}},
         spec.extra_body);
-  merge(is_local(spec)
+  merge(spec.is_local()
             ? JsonObject{{"logprobs", true}, {"top_logprobs", 1}, {"post_sampling_probs", true}}
             : JsonObject{{"return_token_ids", true}},
         spec.extra_body);
@@ -59,10 +57,10 @@ Error refusal(const ModelSpec& spec, const std::string& path, const Failure& fai
 
 Trainee::Trainee(ModelSpec spec, const std::string& weights, std::stop_token stop)
     : spec_(std::move(spec)),
-      start_(is_local(spec_) ? adapter_folder(spec_.model) : Path()),
+      start_(spec_.is_local() ? adapter_folder(spec_.model) : Path()),
       weights_(find_weights(spec_, start_, weights, stop)),
       stop_(std::move(stop)) {
-  if (is_local(spec_)) {
+  if (spec_.is_local()) {
     spec_.model = start_.empty() ? absolute_model(spec_.model) : adapter_base(start_);
   } else if (json_at(weights_.config(), "/vision_config").is_null()) {
     spec_.vision = false;
@@ -70,14 +68,14 @@ Trainee::Trainee(ModelSpec spec, const std::string& weights, std::stop_token sto
 }
 
 ModelPointer Trainee::open(ModelSpec spec) const {
-  return is_local(spec) ? open_local_model(std::move(spec), stop_)
-                        : open_api_model(std::move(spec));
+  return spec.is_local() ? open_local_model(std::move(spec), stop_)
+                         : open_api_model(std::move(spec));
 }
 
 Served Trainee::serve(const Path& adapter) const {
   ModelSpec spec = spec_;
   std::shared_ptr<void> lease;
-  if (!adapter.empty() && is_local(spec)) {
+  if (!adapter.empty() && spec.is_local()) {
     spec.model = adapter;
   } else if (!adapter.empty()) {
     // The name is part of the model's identity, so it is a hash of the weights.
@@ -103,11 +101,11 @@ void Trainee::finish_adapter(const Path& adapter) const {
   Json config = parse_json(read_text(adapter / peft_config)).value();
   config.as_object()["base_model_name_or_path"] = weights_.name();
   write_file(adapter / peft_config, dump_json(config) + '\n');
-  convert_adapter(adapter, weights_, is_local(spec_) ? spec_.model : weights_.name(), stop_);
+  convert_adapter(adapter, weights_, spec_.is_local() ? spec_.model : weights_.name(), stop_);
 }
 
 void Trainee::check_server() const {
-  if (is_local(spec_)) return;
+  if (spec_.is_local()) return;
   // Only a server that manages adapters speaks of the one that it lacks.
   const std::string name = "orrery-" + random_token();
   const auto answer = unload(spec_, name);
@@ -128,7 +126,7 @@ void Trainee::check_server() const {
 }
 
 Json query_server(const Model& model, const ServerQuery& query, const std::stop_token& stop) {
-  auto answer = is_local(model.spec()) ? ask_local_server(model, query, stop)
+  auto answer = model.spec().is_local() ? ask_local_server(model, query, stop)
                                        : ask_server(model.spec(), query, stop);
   if (!answer) throw refusal(model.spec(), query.path, answer.error());
   return *std::move(answer);

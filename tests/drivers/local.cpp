@@ -15,7 +15,7 @@ ModelSpec read_spec(const Json& json) {
   ModelSpec spec{.name = "model",
                  .provider = "local",
                  .model = std::string(text_at(json, "/model")),
-                 .api = Api::Local,
+                 .api = "local",
                  .on_this_machine = true,
                  .max_output_tokens = integer_at(json, "/max_output_tokens"),
                  .temperature = 0,

@@ -23,7 +23,7 @@ ModelSpec read_spec(const Json& json) {
   ModelSpec spec{.name = "tested",
                  .provider = string_at(json, "/provider"),
                  .model = string_at(json, "/model"),
-                 .api = from_name<Api>(text_at(json, "/api")).value(),
+                 .api = std::string(text_at(json, "/api")),
                  .base_url = string_at(json, "/base_url"),
                  .unix_socket = string_at(json, "/unix_socket"),
                  .api_key_env = string_at(json, "/api_key_env"),

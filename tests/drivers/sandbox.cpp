@@ -47,12 +47,12 @@ Json exchange(Worker& worker, const Json& request) {
   std::stop_source stop;
   std::jthread stopper;
   if (flag_at(request, "/stop")) stopper = std::jthread([&] { stop.request_stop(); });
-  std::expected<std::string, WorkerFailure> line;
+  std::expected<std::optional<std::string>, WorkerFailure> line;
   for (auto left = std::max<std::int64_t>(integer_at(request, "/times"), 1); left && line; --left) {
     worker.send(text_at(request, "/line"));
-    line = worker.receive(Seconds(number_at(request, "/timeout").value_or(60)), stop.get_token());
+    line = worker.poll(Seconds(number_at(request, "/timeout").value_or(60)), stop.get_token());
   }
-  if (line) return JsonObject{{"line", *line}};
+  if (line) return JsonObject{{"line", line->value_or("(silence)")}};
   return JsonObject{{"failure", line.error().message}, {"errors", line.error().errors}};
 }
 

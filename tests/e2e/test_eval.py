@@ -261,3 +261,28 @@ def test_a_dry_run_estimates_and_calls_nothing(team):
     assert result["estimated_cost_usd"] == pytest.approx(100 * 2 * 5 * 1000 * 10 / 1e6)
     assert result["high_cost_usd"] == pytest.approx(100 * 2 * 5 * 4000 * 10 / 1e6)
     assert not team.seen()
+
+
+@pytest.mark.parametrize("flags", [(), ("--text-tools",), ("--no-tools",)])
+def test_a_dry_run_counts_what_the_agent_is_sent(team, flags):
+    team.dataset(1)
+    team.configure(lead="price = { input = 1, output = 0 }")
+    team.replies["lead"] = boxed("B")
+    command = ("--max-rounds", 1, *flags)
+    estimate = team.eval(*command, "--dry-run", method="agent").json["estimated_cost_usd"]
+    team.eval(*command, method="agent")
+    (seen,) = team.seen()
+    tools = json.dumps(seen.body.get("tools", []), separators=(",", ":"), ensure_ascii=False)
+    # The estimate takes 3.5 bytes for a token, and leaves out the lines around the question.
+    assert estimate * 1e6 == pytest.approx(len(seen.text + tools) / 3.5, rel=0.15, abs=100)
+
+
+def test_flags_that_the_method_would_ignore_are_pointed_out(team):
+    team.dataset(1)
+    for flags in (("--samples", 5), ("--merge",), ("--merge", "--dry-run")):
+        refusal = team.eval(*flags, method="vote", status=2).err
+        assert f"{flags[0]} is for --method self-consistency, and the method is vote" in refusal
+    assert "orchestrator or random" in team.ask("--method=agent", "--max-steps", 3, status=2).err
+    assert not team.seen()
+    assert "--orchestrator does nothing" in team.eval("--orchestrator", "beta").err
+    assert "--orchestrator" not in team.eval().err

@@ -134,7 +134,9 @@ def check_mock(tools):
     assert "more input" in tools.error("look", reply={"resultType": "input_required"})
 
 
-@pytest.mark.parametrize("flags", [[NEW], [OLD], [OLD, "ignore"], [OLD, "exit"]])
+@pytest.mark.parametrize(
+    "flags", [[NEW], [OLD], [OLD, "ignore"], [OLD, "exit"], [OLD, "exit late"]]
+)
 def test_servers_on_standard_streams(shell, flags):
     configure(shell, command=[sys.executable, mcp_server.__file__, *flags])
     with Session(shell) as tools:

@@ -38,7 +38,8 @@ def grove(team):
 
 
 def search(team, *args, tools=("--no-tools",), **options):
-    command = ("search", "data.jsonl", "--leaves", 12, "--candidates", 2, "--json")
+    candidates = () if "rollouts" in args else ("--candidates", 2)
+    command = ("search", "data.jsonl", "--leaves", 12, *candidates, "--json")
     return team.shell.run(*command, *tools, *args, **options)
 
 
@@ -281,9 +282,11 @@ def test_recorded_experts_are_searched_on_the_train_split_with_no_model(shell):
     )
     shell.write("r/responses.jsonl", lines(replies))
 
-    for strategy in ("paper", "thrifty"):
-        args = ("r", "--recorded", "r", "--limit", 8, "--strategy", strategy, "--json")
-        report = shell.run("search", *args, "--max-steps", 2, "--pruning", "spread").json
+    args = ("search", "r", "--recorded", "r", "--limit", 8, "--max-steps", 2, "--json")
+    refusal = shell.run(*args, "--pruning", "spread", status=2).err
+    assert "--pruning does not apply to --strategy thrifty" in refusal
+    for strategy in (("paper", "--pruning", "spread"), ("thrifty",)):
+        report = shell.run(*args, "--strategy", *strategy).json
         assert (report["trees"], report["spent_usd"]) == (8, 0)
         assert report["cost_usd"] == pytest.approx(report["paid_calls"] * 0.001)
         assert report["paid_calls"] <= 8 * 3

@@ -12,6 +12,8 @@ namespace {
 using Kind = Failure::Kind;
 constexpr std::string_view key = "sk-live/0123456789abcdef";
 
+const Dialect& api(std::string_view name) { return Registered<Dialect>::named(name); }
+
 std::expected<Reply, Failure> read(const Dialect& dialect, const HttpResponse& response) {
   return read_response({dialect, ModelSpec(), Request(), key}, response);
 }
@@ -22,17 +24,17 @@ Reply reply_to(const Dialect& dialect, const std::string& body) {
 
 Failure failure_of(int status, const std::string& body,
                    const decltype(HttpResponse::headers)& headers = {}) {
-  const auto result = read(chat_dialect, {status, headers, body});
+  const auto result = read(api("chat"), {status, headers, body});
   return result ? throw std::logic_error("a reply: " + body) : result.error();
 }
 
 Reply chat_reply(const std::string& usage) {
-  return reply_to(chat_dialect,
+  return reply_to(api("chat"),
                   R"({"choices":[{"message":{"content":"B"}}],"usage":)" + usage + "}");
 }
 
 Reply gemini_reply(const std::string& usage) {
-  return reply_to(gemini_dialect,
+  return reply_to(api("gemini"),
                   R"({"candidates":[{"finishReason":"STOP"}],"usageMetadata":)" + usage + "}");
 }
 
@@ -43,7 +45,7 @@ TEST(Accounting, OpenAiCountsCachedTokensInsideThePrompt) {
   const Reply chat = chat_reply(R"({"prompt_tokens":10000,"completion_tokens":3000,
       "prompt_tokens_details":{"cached_tokens":8000},
       "completion_tokens_details":{"reasoning_tokens":2500}})");
-  const Reply responses = reply_to(responses_dialect, R"({"output":[],"usage":{
+  const Reply responses = reply_to(api("responses"), R"({"output":[],"usage":{
       "input_tokens":10000,"input_tokens_details":{"cached_tokens":8000},
       "output_tokens":3000,"output_tokens_details":{"reasoning_tokens":2500}}})");
   const Reply mostly_cached = chat_reply(R"({"prompt_tokens":1000,"completion_tokens":0,
@@ -54,7 +56,7 @@ TEST(Accounting, OpenAiCountsCachedTokensInsideThePrompt) {
 }
 
 TEST(Accounting, AnthropicCountsCachedTokensBesideThePrompt) {
-  const Reply reply = reply_to(anthropic_dialect, R"({"content":[],"usage":{"input_tokens":2000,
+  const Reply reply = reply_to(api("anthropic"), R"({"content":[],"usage":{"input_tokens":2000,
       "cache_read_input_tokens":8000,"cache_creation_input_tokens":1000,"output_tokens":3000}})");
   EXPECT_EQ(usd(reply, {.input = 3, .output = 15, .cache_read = 0.3, .cache_write = 3.75}),
             0.05715);
@@ -150,7 +152,7 @@ TEST(Failures, AnErrorAfterOutputMayHaveBeenBilled) {
   EXPECT_TRUE(failure_of(200, R"({"choices":[{"message":{"content":"The answer"},
       "finish_reason":"error","error":{"code":502,"message":"gone"}}]})")
                   .maybe_billed);
-  const auto failed = read(responses_dialect, {.status = 200, .body = R"({"status":"failed",
+  const auto failed = read(api("responses"), {.status = 200, .body = R"({"status":"failed",
       "output":[],"error":{"code":"server_error"},"usage":{"input_tokens":9,"output_tokens":7}})"});
   EXPECT_TRUE(failed.error().maybe_billed);
 }
@@ -171,13 +173,13 @@ TEST(Failures, MessagesAreOneShortLineWithNoPartOfTheKey) {
 TEST(Replies, ABlockedGeminiPromptHasNoCandidates) {
   const std::string body = R"({"promptFeedback":{"blockReason":"PROHIBITED_CONTENT"}})";
   for (const auto& form : {body, "data: " + body + "\n\n"}) {
-    EXPECT_EQ(reply_to(gemini_dialect, form).finish, Finish::Blocked);
-    EXPECT_EQ(reply_to(gemini_dialect, form).text, "PROHIBITED_CONTENT");
+    EXPECT_EQ(reply_to(api("gemini"), form).finish, Finish::Blocked);
+    EXPECT_EQ(reply_to(api("gemini"), form).text, "PROHIBITED_CONTENT");
   }
 }
 
 TEST(Replies, ABotchedGeminiCallIsBilledAndEmpty) {
-  const Reply reply = reply_to(gemini_dialect, R"({"usageMetadata":{"promptTokenCount":9},
+  const Reply reply = reply_to(api("gemini"), R"({"usageMetadata":{"promptTokenCount":9},
       "candidates":[{"finishReason":"MALFORMED_FUNCTION_CALL"}]})");
   EXPECT_EQ(reply.finish, Finish::Done);
   EXPECT_EQ(reply.text, "");
@@ -185,7 +187,7 @@ TEST(Replies, ABotchedGeminiCallIsBilledAndEmpty) {
 }
 
 TEST(Replies, CommentaryIsNotPartOfTheAnswer) {
-  const Reply reply = reply_to(responses_dialect, R"({"status":"completed","output":[
+  const Reply reply = reply_to(api("responses"), R"({"status":"completed","output":[
       {"type":"message","phase":"commentary","content":[{"text":"Let me see."}]},
       {"type":"message","phase":"final_answer","content":[{"text":"{}"}]}]})");
   EXPECT_EQ(reply.text, "{}");
@@ -198,14 +200,14 @@ TEST(Streams, FramingVariesAndALostEventIsNoticed) {
       "data: [{\"delta\":{\"content\":\"A\"}}]}\r\n\r\n";
   const std::string last =
       R"(data: {"choices":[{"delta":{"content":"B"},"finish_reason":"stop"}]})";
-  EXPECT_EQ(reply_to(chat_dialect, first + last).text, "AB");
-  EXPECT_EQ(reply_to(chat_dialect, first + last + "\n\ndata: {\"usa").text, "AB");
+  EXPECT_EQ(reply_to(api("chat"), first + last).text, "AB");
+  EXPECT_EQ(reply_to(api("chat"), first + last + "\n\ndata: {\"usa").text, "AB");
   EXPECT_TRUE(failure_of(200, first + "data: {\"choi\n\n" + last).maybe_billed);
   EXPECT_TRUE(failure_of(200, first + "data: [DONE]\n\n").maybe_billed);
 }
 
 TEST(Streams, EncryptedThoughtsThatShareAnIndexAreAllKept) {
-  const Reply reply = reply_to(chat_dialect, R"(
+  const Reply reply = reply_to(api("chat"), R"(
 data: {"choices":[{"delta":{"content":"B","reasoning_details":[{"index":0,"data":"one"}]}}]}
 
 data: {"choices":[{"delta":{"reasoning_details":[{"index":0,"data":"two"}]},"finish_reason":"stop"}]}
@@ -229,19 +231,19 @@ void damage(Json& json, std::mt19937& random) {
 
 TEST(Streams, DamagedEventsGiveASoundReplyOrAFailure) {
   const std::vector<std::pair<const Dialect*, std::string>> streams{
-      {&chat_dialect, R"([{"choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"id":"c",
+      {&api("chat"), R"([{"choices":[{"delta":{"content":"a","tool_calls":[{"index":0,"id":"c",
           "function":{"name":"f","arguments":"{"}}],"reasoning_details":[{"type":"t"}]}}]},
           {"choices":[{"delta":{"tool_calls":[{"index":0,"function":{"arguments":"}"}}]},
           "finish_reason":"stop"}],"usage":{"prompt_tokens":3,"completion_tokens":2,"cost":1}}])"},
-      {&responses_dialect, R"([{"type":"response.output_item.done","item":{"type":"function_call",
+      {&api("responses"), R"([{"type":"response.output_item.done","item":{"type":"function_call",
           "call_id":"c","arguments":"{}"}},{"type":"response.completed","response":{"output":[],
           "status":"completed","usage":{"input_tokens":3,"output_tokens":2}}}])"},
-      {&anthropic_dialect, R"([{"type":"message_start","message":{"content":[],"usage":{
+      {&api("anthropic"), R"([{"type":"message_start","message":{"content":[],"usage":{
           "input_tokens":3}}},{"type":"content_block_start","index":0,"content_block":{
           "type":"tool_use","id":"c"}},{"type":"content_block_delta","index":0,"delta":{
           "partial_json":"{}"}},{"type":"content_block_stop","index":0},{"type":"message_delta",
           "delta":{"stop_reason":"tool_use"},"usage":{"output_tokens":2}}])"},
-      {&gemini_dialect, R"([{"candidates":[{"content":{"parts":[{"text":"a"},{"text":"b"},
+      {&api("gemini"), R"([{"candidates":[{"content":{"parts":[{"text":"a"},{"text":"b"},
           {"functionCall":{"name":"f","args":{}}}]}}]},{"candidates":[{"finishReason":"STOP"}],
           "usageMetadata":{"promptTokenCount":3,"cachedContentTokenCount":2}}])"}};
   std::mt19937 random(1);

@@ -149,7 +149,7 @@ class LocalModel final : public Model {
  private:
   ModelSpec spec_at(const Path& socket) const {
     ModelSpec spec = spec_;
-    spec.api = Api::Chat;
+    spec.api = "chat";
     spec.base_url = "http://localhost/v1";
     spec.unix_socket = socket;
     spec.api_key_env.clear();

@@ -20,8 +20,6 @@ namespace orrery {
 namespace {
 
 constexpr Seconds poll_interval{0.01};
-// How long after closing its connections a crashed server may take to be gone.
-constexpr Seconds time_to_die{0.5};
 
 // The cores that a scheduler or a container lets us keep busy.
 long usable_cores() {
@@ -75,24 +73,20 @@ class LlamaServer::Process {
   Path socket() const { return folder_.socket(); }
   bool has_ended() const { return child_.status().has_value(); }
 
-  // False if it ends before it has loaded the model.
-  bool becomes_ready(const std::stop_token& stop) {
-    while (!ready_ && !has_ended()) {
+  // Waits until it answers with its model loaded, or has ended.
+  bool is_alive(const std::stop_token& stop) const {
+    while (!has_ended()) {
       const auto health =
           send_http({.url = "http://localhost/health", .unix_socket = socket()}, stop);
-      if (health && health->status == 200) {
-        ready_ = true;
-      } else {
-        sleep_for(poll_interval, stop);
-      }
+      if (health && health->status == 200) return true;
+      sleep_for(poll_interval, stop);
     }
-    return ready_;
+    return false;
   }
 
-  bool is_dying(const std::stop_token& stop) const {
-    const auto deadline = Clock::now() + time_to_die;
-    while (!has_ended() && Clock::now() < deadline) sleep_for(poll_interval, stop);
-    return has_ended();
+  bool becomes_ready(const std::stop_token& stop) {
+    if (!ready_ && is_alive(stop)) ready_ = true;
+    return ready_;
   }
 
   std::string why_it_ended() const {
@@ -178,7 +172,7 @@ LlamaServer::Outcome LlamaServer::serve(const Call& call, const std::stop_token&
     if (!process) return std::unexpected(process.error());
     outcome = call((*process)->socket());
     if (outcome || outcome.error().kind != Failure::Kind::Transient) break;
-    if ((*process)->is_dying(stop)) {
+    if (!(*process)->is_alive(stop)) {
       outcome.error().message = "llama-server crashed: " + (*process)->why_it_ended();
       break;
     }

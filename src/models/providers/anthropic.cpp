@@ -208,8 +208,8 @@ std::optional<Reply> decode(const Json& whole, const Request& request) {
 
 constexpr std::array<std::string_view, 1> cost_limits{"/max_tokens"};
 
+const Registered<Dialect> anthropic{
+    {"anthropic", "x-api-key: ", cost_limits, encode, fold, decode}};
+
 }  // namespace
-
-const Dialect anthropic_dialect{"x-api-key: ", cost_limits, encode, fold, decode};
-
 }  // namespace orrery

@@ -13,21 +13,6 @@
 namespace orrery {
 namespace {
 
-const Dialect& dialect_of(const ModelSpec& spec) {
-  switch (spec.api) {
-    case Api::Chat:
-      return chat_dialect;
-    case Api::Responses:
-      return responses_dialect;
-    case Api::Anthropic:
-      return anthropic_dialect;
-    case Api::Gemini:
-      return gemini_dialect;
-    default:
-      throw bad_input("{}: \"{}\" is not an HTTP API", spec.name, name_of(spec.api));
-  }
-}
-
 std::string read_key(const ModelSpec& spec) {
   if (spec.api_key_env.empty()) return "";
   std::string key = environment_variable(spec.api_key_env);
@@ -78,15 +63,16 @@ Failure network_failure(const NetworkFailure& failure) {
 class ApiModel final : public Model {
  public:
   explicit ApiModel(ModelSpec spec)
-      : spec_(std::move(spec)), dialect_(dialect_of(spec_)), key_(read_key(spec_)) {
+      : spec_(std::move(spec)),
+        dialect_(Registered<Dialect>::named(spec_.api)),
+        key_(read_key(spec_)) {
     check_cost_limits(spec_, dialect_);
   }
 
   const ModelSpec& spec() const override { return spec_; }
 
   std::string identity() const override {
-    return fmt::format("{} {}{} {}", name_of(spec_.api), spec_.unix_socket, spec_.base_url,
-                       spec_.model);
+    return fmt::format("{} {}{} {}", spec_.api, spec_.unix_socket, spec_.base_url, spec_.model);
   }
 
   std::expected<Reply, Failure> send(const Request& request, const CallContext& context) override {

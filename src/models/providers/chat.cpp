@@ -199,8 +199,8 @@ std::optional<Reply> decode(const Json& whole, const Request& request) {
 constexpr std::array<std::string_view, 5> cost_limits{"/max_tokens", "/max_completion_tokens",
                                                       "/n_predict", "/n", "/best_of"};
 
+const Registered<Dialect> chat{
+    {"chat", "Authorization: Bearer ", cost_limits, encode, fold, decode}};
+
 }  // namespace
-
-const Dialect chat_dialect{"Authorization: Bearer ", cost_limits, encode, fold, decode};
-
 }  // namespace orrery

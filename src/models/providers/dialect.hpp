@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "base/registry.hpp"
 #include "models/message.hpp"
 #include "models/providers/figures.hpp"
 #include "models/spec.hpp"
@@ -32,8 +33,9 @@ struct WireRequest {
 enum class StreamProgress { Nothing, Output, Finished };
 
 // Pure functions between our types and one API's JSON. Errors, keys, <think> spans, image bytes and
-// extra_body are dealt with around them.
+// extra_body are dealt with around them. Each has a file that ends with its Registered<Dialect>.
 struct Dialect {
+  std::string_view name;        // a model's `api`
   std::string_view key_header;  // the key is appended to it
   // JSON Pointers to the request's fields that bound its cost, which extra_body may not set.
   std::span<const std::string_view> cost_limits;
@@ -44,11 +46,6 @@ struct Dialect {
   // Nothing if `whole` is no reply of this API. `request` is what it answers.
   std::optional<Reply> (*decode)(const Json& whole, const Request& request);
 };
-
-extern const Dialect chat_dialect;
-extern const Dialect responses_dialect;
-extern const Dialect anthropic_dialect;
-extern const Dialect gemini_dialect;
 
 void add_paragraph(std::string_view paragraph, std::string& text);
 

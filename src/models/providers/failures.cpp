@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <ctime>
 
 #include "base/console.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 
 namespace orrery {
@@ -104,7 +104,7 @@ Verdict judge(const HttpResponse& response, const Json& error, const ModelSpec& 
   }
   if (status < 400 || status == 405) return {Kind::Unusable, "check base_url"};
   if (status == 408 || status == 409 || (status >= 500 && status != 501)) return {Kind::Transient};
-  if (spec.api == Api::Chat && parameter == "reasoning_effort" && message.contains("tools")) {
+  if (spec.api == "chat" && parameter == "reasoning_effort" && message.contains("tools")) {
     return {Kind::Rejected, "to use tools with reasoning, set api = \"responses\" for this model"};
   }
   if (parameter == "max_tokens" && is_named(error, {"unsupported_parameter"})) {
@@ -115,10 +115,9 @@ Verdict judge(const HttpResponse& response, const Json& error, const ModelSpec& 
 
 // A number that is not negative, followed by exactly `unit`.
 std::optional<double> amount(std::string_view text, std::string_view unit = "") {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  const bool is_valid = error == std::errc() && std::string_view(end, text.end()) == unit;
-  return is_valid && std::isfinite(number) && number >= 0 ? std::optional(number) : std::nullopt;
+  if (!text.ends_with(unit)) return std::nullopt;
+  const auto number = parse_number<double>(text.substr(0, text.size() - unit.size()));
+  return number >= 0 ? number : std::nullopt;
 }
 
 std::optional<std::time_t> http_date(std::string_view text) {

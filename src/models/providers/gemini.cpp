@@ -190,8 +190,7 @@ constexpr std::array<std::string_view, 4> cost_limits{
     "/generationConfig/maxOutputTokens", "/generationConfig/candidateCount",
     "/generationConfig/max_output_tokens", "/generationConfig/candidate_count"};
 
+const Registered<Dialect> gemini{{"gemini", "x-goog-api-key: ", cost_limits, encode, fold, decode}};
+
 }  // namespace
-
-const Dialect gemini_dialect{"x-goog-api-key: ", cost_limits, encode, fold, decode};
-
 }  // namespace orrery

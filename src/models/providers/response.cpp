@@ -30,9 +30,9 @@ std::unexpected<Failure> lost_reply(std::string message) {
 
 std::unexpected<Failure> not_a_reply(const Exchange& exchange, const HttpResponse& response,
                                      const Json& document) {
-  auto failure = lost_reply(
-      fmt::format("the response is no reply of the {} API (check base_url and api): {}",
-                  name_of(exchange.spec.api), error_text(response, document, exchange.key)));
+  auto failure =
+      lost_reply(fmt::format("the response is no reply of the {} API (check base_url and api): {}",
+                             exchange.spec.api, error_text(response, document, exchange.key)));
   // A web page comes from a proxy or a wrong address, not from a model.
   failure.error().maybe_billed = !trim(response.body).starts_with('<');
   return failure;

@@ -125,8 +125,8 @@ std::optional<Reply> decode(const Json& whole, const Request& request) {
 
 constexpr std::array<std::string_view, 1> cost_limits{"/max_output_tokens"};
 
+const Registered<Dialect> responses{
+    {"responses", "Authorization: Bearer ", cost_limits, encode, fold, decode}};
+
 }  // namespace
-
-const Dialect responses_dialect{"Authorization: Bearer ", cost_limits, encode, fold, decode};
-
 }  // namespace orrery

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "questions/question.hpp"
 
@@ -141,16 +142,9 @@ JsonArray as_list(const Json& value) {
 
 std::optional<bool> as_flag(const Json& value) {
   const auto text = lower(cell_text(value));
-  if (text == "true" || text == "yes" || as_number(text) == 1) return true;
-  if (text == "false" || text == "no" || as_number(text) == 0) return false;
+  if (text == "true" || text == "yes" || parse_number<double>(text) == 1) return true;
+  if (text == "false" || text == "no" || parse_number<double>(text) == 0) return false;
   return std::nullopt;
-}
-
-std::optional<double> as_number(std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || !std::isfinite(number)) return std::nullopt;
-  return number;
 }
 
 std::optional<std::string_view> without_label(std::string_view text, std::size_t index) {

@@ -23,9 +23,6 @@ JsonArray as_list(const Json& value);
 // true, yes, 1 and their opposites, in any letter case.
 std::optional<bool> as_flag(const Json& value);
 
-// A number, or text that is nothing but one.
-std::optional<double> as_number(std::string_view text);
-
 // `text` after the label of option `index`, written as "B.", "B)", "B:", "(B)" or "[b]".
 std::optional<std::string_view> without_label(std::string_view text, std::size_t index);
 

@@ -9,6 +9,7 @@
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/parse_number.hpp"
 #include "base/text.hpp"
 #include "questions/datasets/cells.hpp"
 
@@ -49,7 +50,7 @@ Chosen by_letters(std::string_view text, const Options& options) {
 }
 
 Chosen by_index(std::string_view text, int base, const Options& options) {
-  const double index = as_number(text).value_or(-1) - base;
+  const double index = parse_number<double>(text).value_or(-1) - base;
   if (index < 0 || index >= static_cast<double>(options.size()) || index != std::floor(index)) {
     return {};
   }
@@ -60,10 +61,10 @@ Chosen by_index(std::string_view text, int base, const Options& options) {
 Chosen by_text(std::string_view text, const Options& options) {
   Chosen exact;
   Chosen alike;
-  const auto number = as_number(text);
+  const auto number = parse_number<double>(text);
   for (std::size_t i = 0; i < options.size(); ++i) {
     exact[i] = options[i] == text;
-    alike[i] = number ? as_number(options[i]) == number
+    alike[i] = number ? parse_number<double>(options[i]) == number
                       : options[i].size() == text.size() && lower(options[i]) == lower(text);
   }
   return exact.any() ? exact : alike;
@@ -117,8 +118,8 @@ struct Candidates {
     for (std::size_t reading = 0; reading < ReadingCount; ++reading) {
       fitting[reading] = chosen[reading].any();
     }
-    is_numeric =
-        std::ranges::all_of(pieces, [](auto& piece) { return as_number(piece).has_value(); });
+    is_numeric = std::ranges::all_of(
+        pieces, [](auto& piece) { return parse_number<double>(piece).has_value(); });
   }
 };
 

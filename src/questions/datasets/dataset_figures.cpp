@@ -1,12 +1,11 @@
 #include "questions/datasets/dataset_figures.hpp"
 
-#include <simdutf.h>
-
 #include <algorithm>
 #include <memory>
 #include <ranges>
 #include <thread>
 
+#include "base/base64.hpp"
 #include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/parallel.hpp"
@@ -31,12 +30,9 @@ bool is_within(const Path& path, const Path& folder) {
 }  // namespace
 
 std::string embedded_bytes(std::string_view text) {
-  text.remove_prefix(text.find(',') + 1);
-  std::string bytes(simdutf::maximal_binary_length_from_base64(text.data(), text.size()), '\0');
-  const auto result = simdutf::base64_to_binary(text.data(), text.size(), bytes.data());
-  if (result.error != simdutf::SUCCESS) throw bad_input("an embedded figure is not valid base64");
-  bytes.resize(result.count);
-  return bytes;
+  auto bytes = from_base64(text.substr(text.find(',') + 1));
+  if (!bytes) throw bad_input("an embedded figure is not valid base64");
+  return std::move(*bytes);
 }
 
 DatasetFigures::DatasetFigures(const DatasetFiles& files, const Path& extra, Problems& problems,

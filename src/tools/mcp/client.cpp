@@ -98,9 +98,12 @@ Client::Answer Client::open(Seconds timeout) {
   if (revision_ == Revision::Handshake) return initialize(timeout);
   auto found = discover(timeout, longest_silence);
   if (found || found.error().kind == Kind::Unavailable) return found;
-  // Some older servers exit on a request that they do not expect.
-  if (found.error().kind == Kind::Tool) channel_ = connect_();
-  auto opened = initialize(timeout);
+  auto opened = found.error().kind == Kind::Tool ? found : initialize(timeout);
+  // Some older servers exit on a request that they do not expect, at once or after a slow start.
+  if (!opened && opened.error().kind == Kind::Tool) {
+    channel_ = connect_();
+    opened = initialize(timeout);
+  }
   if (opened || opened.error().kind != Kind::Refused) return opened;
   // The silence may have been a slow start.
   found = discover(timeout, {});

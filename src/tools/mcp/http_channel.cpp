@@ -3,6 +3,7 @@
 #include <thread>
 #include <tuple>
 
+#include "base/base64.hpp"
 #include "base/http.hpp"
 #include "base/text.hpp"
 #include "tools/mcp/channel.hpp"

@@ -32,8 +32,4 @@ JsonObject error_reply(const Json& id, Code code, std::string_view message);
 // The result of tools/call for a failure that the model should read.
 JsonObject failure_result(std::string_view text);
 
-std::string to_base64(std::string_view bytes);
-// Empty unless it is base64.
-std::string from_base64(std::string_view text);
-
 }  // namespace orrery::mcp

@@ -6,8 +6,7 @@ namespace orrery::mcp {
 namespace {
 
 Failure to_failure(const WorkerFailure& failure) {
-  const bool started = failure.kind != WorkerFailure::Kind::NotStarted;
-  return {started ? Failure::Kind::Tool : Failure::Kind::Unavailable,
+  return {failure.had_started ? Failure::Kind::Tool : Failure::Kind::Unavailable,
           failure.errors.empty() ? failure.message : failure.message + ":\n" + failure.errors};
 }
 

@@ -16,7 +16,6 @@ namespace {
 
 using confine::Field;
 using confine::Report;
-using Kind = WorkerFailure::Kind;
 
 constexpr std::size_t kept_errors = 4096;
 // Enough for the warm interpreter to load its libraries on a busy machine.
@@ -47,22 +46,21 @@ Grants with_program_readable(Grants grants, const std::vector<std::string>& argu
 }
 
 WorkerFailure failure_from(const std::string& report, const Limits& limits) {
-  if (report.empty()) return {Kind::Crash, "was ended from outside its sandbox"};
+  if (report.empty()) return {"was ended from outside its sandbox"};
   const auto text = report.substr(1);
   switch (static_cast<Report>(report.front())) {
     case Report::Exited:
-      return {Kind::Exit, fmt::format("exited with status {}", text)};
+      return {fmt::format("exited with status {}", text)};
     case Report::Killed: {
       const char* name = sigdescr_np(std::stoi(text));
-      return {Kind::Crash, fmt::format("crashed ({})", name ? name : "signal " + text)};
+      return {fmt::format("crashed ({})", name ? name : "signal " + text)};
     }
     case Report::OutOfMemory:
-      return {Kind::OutOfMemory, fmt::format("used over {} of memory", size_text(limits.memory))};
+      return {fmt::format("used over {} of memory", size_text(limits.memory))};
     case Report::TooManyProcesses:
-      return {Kind::TooManyProcesses,
-              fmt::format("started over {} processes and threads", limits.processes)};
+      return {fmt::format("started over {} processes and threads", limits.processes)};
     default:
-      return {Kind::NotStarted, "was not started: " + no_sandbox_message(text)};
+      return {.message = "was not started: " + no_sandbox_message(text), .had_started = false};
   }
 }
 
@@ -127,8 +125,7 @@ struct Worker::State {
     const auto end = received.find('\n', searched);
     searched = std::min(end, received.size());
     if (searched > limits.output) {
-      fail(
-          {Kind::TooMuchOutput, fmt::format("gave a result of over {}", size_text(limits.output))});
+      fail({fmt::format("gave a result of over {}", size_text(limits.output))});
       received.clear();
       searched = 0;
       return std::nullopt;
@@ -206,15 +203,6 @@ std::expected<std::optional<std::string>, WorkerFailure> Worker::poll(Seconds ti
     state.exchange(left);
     if (starting && state.started) begun = Clock::now();
   }
-}
-
-std::expected<std::string, WorkerFailure> Worker::receive(Seconds timeout,
-                                                          const std::stop_token& stop) {
-  auto line = poll(timeout, stop);
-  if (!line) return std::unexpected(line.error());
-  if (*line) return std::move(**line);
-  state_->fail({Kind::Hang, fmt::format("did not answer within {:.3g} s", timeout.count())});
-  return std::unexpected(*state_->failure);
 }
 
 }  // namespace orrery

@@ -25,12 +25,11 @@ struct Grants {
 
 // Why a worker gave no line. It is dead then, with all its processes; start another.
 struct WorkerFailure {
-  enum class Kind { Hang, Crash, Exit, OutOfMemory, TooManyProcesses, TooMuchOutput, NotStarted };
-  Kind kind;
-  // Completes "the tool ...": "crashed (Segmentation fault)", "did not answer within 30 s".
+  // Completes "the tool ...": "crashed (Segmentation fault)", "exited with status 7".
   std::string message;
   // The end of its standard error, as valid UTF-8.
   std::string errors;
+  bool had_started = true;  // if not, the machine is at fault
 };
 
 class Launcher;
@@ -48,11 +47,10 @@ class Worker {
          const std::vector<std::string>& arguments, const Grants& grants);
   ~Worker();
 
-  // Queues `line` and a line break. It never blocks: receive() sends the rest and reports failure.
+  // Queues `line` and a line break. It never blocks: poll() sends the rest and reports failure.
   void send(std::string_view line);
-  // The next line, without its line break. The time runs from when the sandbox stands.
-  std::expected<std::string, WorkerFailure> receive(Seconds timeout, const std::stop_token& stop);
-  // As receive(), but silence gives nothing and leaves the worker alive.
+  // The next line, without its line break. Silence gives nothing, and leaves the worker alive. The
+  // time runs from when the sandbox stands.
   std::expected<std::optional<std::string>, WorkerFailure> poll(Seconds timeout,
                                                                 const std::stop_token& stop);
 

@@ -150,7 +150,9 @@ def serve(version, on_discovery="answer"):
     for line in sys.stdin:
         message = json.loads(line)
         if message["method"] == "server/discover" and on_discovery != "answer":
-            if on_discovery == "exit":
+            if on_discovery == "exit late":
+                sys.stdin.readline()
+            if on_discovery.startswith("exit"):
                 return
             continue
         if version == OLD and message["method"] == "tools/call":
