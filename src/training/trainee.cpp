@@ -127,7 +127,7 @@ void Trainee::check_server() const {
 
 Json query_server(const Model& model, const ServerQuery& query, const std::stop_token& stop) {
   auto answer = model.spec().is_local() ? ask_local_server(model, query, stop)
-                                       : ask_server(model.spec(), query, stop);
+                                        : ask_server(model.spec(), query, stop);
   if (!answer) throw refusal(model.spec(), query.path, answer.error());
   return *std::move(answer);
 }
