@@ -13,8 +13,6 @@ namespace {
 
 constexpr const char* template_key = "tokenizer.chat_template";
 
-// GGUF's token types.
-
 // GGUF has no list of stop tokens, but llama.cpp stops at each of these.
 constexpr std::array end_token_keys{"eos", "eot", "eom", "fim_pad", "fim_rep", "fim_sep"};
 
