@@ -14,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-ORRERY = Path(__file__).resolve().parents[1] / "build/release/bin/orrery"
+from processes import ORRERY
 
 
 def records(path: Path) -> list[dict[str, Any]]:

@@ -18,7 +18,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-ROOT = Path(__file__).parents[1]
+from processes import ORRERY, ROOT
+
 Record = dict[str, Any]
 
 
@@ -35,7 +36,7 @@ def grade(cases: list[Record]) -> tuple[list[Record], float]:
     with tempfile.NamedTemporaryFile("w", suffix=".jsonl") as file:
         file.writelines(json.dumps(case) + "\n" for case in cases)
         file.flush()
-        command = [str(ROOT / "build/release/bin/orrery"), "grade", "--json", file.name]
+        command = [str(ORRERY), "grade", "--json", file.name]
         start = time.perf_counter()
         out = subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout
         seconds = time.perf_counter() - start

@@ -5,12 +5,12 @@ CPU time, unlike the clock, hardly depends on what else the machine is doing.
 """
 
 import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
-DRIVER = Path(__file__).parents[1] / "build/release/bin/drive-local"
+from processes import BIN, cpu_seconds, descendants
+
+DRIVER = BIN / "drive-local"
 PROMPT = " ".join(f"Sample {i} weighs {i * 37 % 101} g at {250 + i} K." for i in range(70))
 REPLY_TOKENS = 32
 
@@ -30,10 +30,7 @@ def measure(model: str, *arguments: str) -> None:
             assert driver.stdout
             print(json.dumps([{"text": text, "model": which}]), file=driver.stdin, flush=True)
             tokens = json.loads(driver.stdout.readline())[0]["usage"]["input"]
-            children = Path(f"/proc/{driver.pid}/task").glob("*/children")
-            server = "".join(file.read_text() for file in children).strip()
-            user, system = Path(f"/proc/{server}/stat").read_text().split()[13:15]
-            return tokens, (int(user) + int(system)) / os.sysconf("SC_CLK_TCK")
+            return tokens, sum(map(cpu_seconds, descendants(driver.pid)))
 
         assert driver.stdout
         driver.stdout.readline()

@@ -1,7 +1,8 @@
 """A Chat Completions server that costs next to nothing, for timing its clients.
 
-As an orchestrator it delegates twice and then submits, so an episode is five calls. It prints its
-port, and answers GET with the calls so far and the time at which the first one came.
+As an orchestrator it delegates twice and then submits, so an episode is five calls. As the tool
+user it calls one tool and submits. It prints its port, and answers GET with the calls so far and
+the time at which the first one came.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from typing import cast
 
 EXPERTS = ("gpt-5.4", "gpt-4o")
 ORCHESTRATOR = "conductor"
+TOOL_USER = "tool-user"
 
 
 def completion(content: dict[str, object]) -> bytes:
@@ -48,6 +50,14 @@ DELEGATIONS = [
     for number, expert in enumerate(EXPERTS)
 ]
 SUBMIT = completion({"action": "submit", "reasoning": REASONING, "final_answer": "\\boxed{B}"})
+TOOL_CALL = completion(
+    {
+        "action": "call_tool",
+        "reasoning": REASONING,
+        "tool": "molar_mass",
+        "arguments": {"formula": "C8H10N4O2"},
+    }
+)
 FINDING = completion({"answer": "1.12 eV", "evidence": "~seen " + REASONING, "confidence": 0.9})
 
 
@@ -84,8 +94,11 @@ class Connection(asyncio.Protocol):
 
     def answer(self, body: bytes) -> None:
         Connection.calls += 1
-        leads = f'"{ORCHESTRATOR}"'.encode() in body
-        reply = [*DELEGATIONS, SUBMIT][body.count(b"~seen")] if leads else FINDING
+        reply = FINDING
+        if f'"{ORCHESTRATOR}"'.encode() in body:
+            reply = [*DELEGATIONS, SUBMIT][body.count(b"~seen")]
+        elif f'"{TOOL_USER}"'.encode() in body:
+            reply = SUBMIT if b"= 194.19" in body else TOOL_CALL
         asyncio.get_running_loop().call_later(self.latency, self.transport.write, reply)
 
 

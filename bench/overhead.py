@@ -7,92 +7,38 @@ The peer needs openai, pyyaml and pillow. All its endpoints are set to the mock.
 
 import argparse
 import json
-import os
-import random
 import statistics
-import struct
-import subprocess
 import sys
 import tempfile
-import time
 import urllib.request
-import zlib
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
+from inputs import write_configuration, write_dataset
 from mock_server import EXPERTS, ORCHESTRATOR
+from processes import ORRERY, Cost, measure, mock
 
-HERE = Path(__file__).resolve().parent
-WORDS = [
-    "lattice",
-    "photon",
-    "enthalpy",
-    "torque",
-    "isotope",
-    "gradient",
-    "catalyst",
-    "spectrum",
-    "viscosity",
-    "orbital",
-]
-Program = Callable[[Path, str, int], Sequence[str | Path]]
+# Given a folder, the mock's port and the concurrency, it writes its settings and gives its command.
+Program = Callable[[Path, int, int], Sequence[object]]
+CALLS = 5
+FIGURES = {"text": 0, "one figure for all": 1000, "a figure each": 1}  # questions that share one
 
 
-@dataclass
-class Measurement:
-    wall_s: float
-    cpu_s: float
-    peak_mb: float
-    calls: int
-    first_call_s: float
+def orrery(folder: Path, port: int, concurrency: int) -> Sequence[object]:
+    write_configuration(folder, port)
+    return [ORRERY, "eval", "data.json", "--concurrency", concurrency]
 
 
-def noise_png(draw: random.Random, side: int = 408) -> bytes:
-    """About 500 KB."""
-
-    def chunk(kind: bytes, data: bytes) -> bytes:
-        return struct.pack(f">I4s{len(data)}sI", len(data), kind, data, zlib.crc32(kind + data))
-
-    rows = b"".join(b"\0" + draw.randbytes(3 * side) for _ in range(side))
-    header = chunk(b"IHDR", struct.pack(">IIBBBBB", side, side, 8, 2, 0, 0, 0))
-    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT", zlib.compress(rows)) + chunk(b"IEND", b"")
-
-
-def write_dataset(folder: Path, questions: int, figures: int) -> None:
-    """`figures` different ones, dealt out in turn."""
-    draw = random.Random(questions)
-    for number in range(figures):
-        (folder / f"{number}.png").write_bytes(noise_png(draw))
-    with (folder / "data.json").open("w") as file:
-        for number in range(questions):
-            row = {
-                "id": f"q{number}",
-                "question": " ".join(draw.choices(WORDS, k=80)) + "?",
-                "options": [f"{draw.random():.3f} {word}" for word in WORDS],
-                "answer": "B",
-                "images": [str(folder / f"{number % figures}.png")] if figures else [],
-            }
-            file.write(("," if number else "[") + json.dumps(row) + "\n")
-        file.write("]")
-
-
-def orrery(program: Path, *command: str) -> Program:
-    def prepare(folder: Path, url: str, concurrency: int) -> Sequence[str | Path]:
-        text = f'orchestrator = "{ORCHESTRATOR}"\nexperts = {json.dumps(EXPERTS)}\n'
-        text += f'store = "store"\nbudget = 100000\nconcurrency = {concurrency}\n'
-        for name in (ORCHESTRATOR, *EXPERTS):
-            text += f'[models."{name}"]\nprovider = "openai-compatible"\nbase_url = "{url}"\n'
-            text += "price = { input = 2.5, output = 15 }\n" if name in EXPERTS else ""
-        (folder / "orrery.toml").write_text(text)
-        return [program, *command]
-
-    return prepare
+def ask(folder: Path, port: int, _: int) -> Sequence[object]:
+    write_configuration(folder, port)
+    images = [f"--image={figure}" for figure in folder.glob("*.png")]
+    return [ORRERY, "ask", "Which is larger?", "--option", "x", "--option", "y", *images]
 
 
 def peer(checkout: Path, python: str) -> Program:
-    def prepare(folder: Path, url: str, concurrency: int) -> Sequence[str | Path]:
+    def prepare(folder: Path, port: int, concurrency: int) -> Sequence[object]:
+        url = f"http://127.0.0.1:{port}/v1"
         settings = {
             "main_model": ORCHESTRATOR,
             "main_model_endpoint": "local",
@@ -113,83 +59,70 @@ def peer(checkout: Path, python: str) -> Program:
     return prepare
 
 
-@contextmanager
-def mock_url(latency: float) -> Iterator[str]:
-    command = [sys.executable, str(HERE / "mock_server.py"), str(latency)]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as mock:
-        try:
-            assert mock.stdout
-            yield f"http://127.0.0.1:{int(mock.stdout.readline())}/v1"
-        finally:
-            mock.kill()
-
-
-def measure(
-    program: Program, questions: int, figures: int = 0, concurrency: int = 16, latency: float = 0
-) -> Measurement:
-    """One run with an empty store."""
-    with tempfile.TemporaryDirectory() as name, mock_url(latency) as url:
+def run(
+    program: Program, questions: int, shared_by: int = 0, concurrency: int = 16, latency: float = 0
+) -> tuple[Cost, float]:
+    """One run with an empty store, and the seconds until its first request."""
+    with tempfile.TemporaryDirectory() as name, mock(latency) as port:
         folder = Path(name)
-        write_dataset(folder, questions, figures)
-        arguments = program(folder, url, concurrency)
-        env = {"PATH": os.environ["PATH"], "HOME": name}
-        with (folder / "log").open("w") as log:
-            began = time.monotonic()
-            client = subprocess.Popen(arguments, cwd=folder, env=env, stdout=log, stderr=log)
-            _, client.returncode, usage = os.wait4(client.pid, 0)
-            wall = time.monotonic() - began
-        calls, first = json.load(urllib.request.urlopen(url))
-        assert (client.returncode, calls) == (0, 5 * questions), (folder / "log").read_text()
-        cpu = usage.ru_utime + usage.ru_stime
-        return Measurement(wall, cpu, usage.ru_maxrss / 1024, calls, first - began)
+        write_dataset(folder, questions, shared_by and -(-questions // shared_by))
+        cost = measure(folder, *program(folder, port, concurrency))
+        calls, first = json.load(urllib.request.urlopen(f"http://127.0.0.1:{port}"))
+        assert calls == CALLS * questions, cost.output
+        return cost, first - cost.began
 
 
-def time_start(name: str, program: Program, figures: int) -> None:
-    runs = [measure(program, 1, figures) for _ in range(9)]
-    first = statistics.median(run.first_call_s for run in runs) * 1000
-    peak = max(run.peak_mb for run in runs)
-    print(f"start to first request, {figures} figures, {name}: {first:.1f} ms, {peak:.0f} MB")
+def start(shared_by: int, program: Program) -> str:
+    runs = [run(ask if program is orrery else program, 1, shared_by) for _ in range(9)]
+    seconds = statistics.median(first for _, first in runs)
+    return f"{seconds * 1000:.0f} ms; {max(cost.peak_mb for cost, _ in runs):.0f} MB"
 
 
-def time_calls(name: str, program: Program, kind: str, shared_by: int) -> None:
+def cpu_a_call(shared_by: int, program: Program) -> str:
     """The difference between two sizes leaves the program's start out."""
-    small, large = (measure(program, n, shared_by and -(-n // shared_by)) for n in (32, 288))
-    cpu = (large.cpu_s - small.cpu_s) / (large.calls - small.calls) * 1000
-    print(f"CPU a call, {kind}, {name}: {cpu:.2f} ms")
+    small, large = (run(program, questions, shared_by)[0].cpu_s for questions in (32, 288))
+    return f"{(large - small) / (256 * CALLS) * 1000:.2f} ms"
+
+
+def wave(shared_by: int, program: Program) -> str:
+    cost, _ = run(program, 256, shared_by, concurrency=128, latency=0.2)
+    return f"{cost.wall_s:.2f} s; {cost.peak_mb:.0f} MB"
+
+
+def at_scale(questions: int, program: Program) -> str:
+    if program is not orrery:
+        return ""
+    cost, _ = run(program, questions, concurrency=1000, latency=0.01)
+    return f"{cost.cpu_s:.0f} s of CPU; {cost.peak_mb:.0f} MB"
+
+
+ROWS = {
+    "start": {
+        "Start to first request; peak memory": partial(start, 0),
+        "The same with a figure": partial(start, 1),
+    },
+    "calls": {f"CPU a call, {kind}": partial(cpu_a_call, n) for kind, n in FIGURES.items()},
+    "wave": {
+        f"256 episodes, 128 at once, 200 ms a call, {kind}": partial(wave, n)
+        for kind, n in FIGURES.items()
+    },
+    "scale": {f"{n:,} questions, 1,000 at once": partial(at_scale, n) for n in (10_000, 100_000)},
+}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--orrery", type=Path, default=HERE.parent / "build/release/bin/orrery")
     parser.add_argument("--peer", type=Path)
     parser.add_argument("--peer-python", default=sys.executable)
-    parser.add_argument("--only", default="start,calls,wave,scale")
+    parser.add_argument("--only", default=",".join(ROWS))
     options = parser.parse_args()
-    ours = options.orrery.resolve()
-    programs = {"orrery": orrery(ours, "eval", "data.json")}
+    programs: dict[str, Program] = {"Orrery": orrery}
     if options.peer:
-        programs["peer"] = peer(options.peer.resolve(), options.peer_python)
-    kinds = {"text": 0, "one figure for all": 1000, "a figure each": 1}
-
-    if "start" in options.only:
-        ask = ("ask", "Which is larger?", "--option", "x", "--option", "y")
-        time_start("orrery", orrery(ours, *ask), 0)
-        time_start("orrery", orrery(ours, *ask, "--image", "0.png"), 1)
-        if options.peer:
-            time_start("peer", programs["peer"], 0)
-    for kind, shared_by in kinds.items():
-        for name, program in programs.items():
-            if "calls" in options.only:
-                time_calls(name, program, kind, shared_by)
-            if "wave" in options.only:
-                run = measure(program, 256, shared_by and -(-256 // shared_by), 128, 0.2)
-                result = f"{run.wall_s:.2f} s, {run.peak_mb:.0f} MB"
-                print(f"256 episodes, 128 at once, 200 ms, {kind}, {name}: {result}")
-    if "scale" in options.only:
-        for questions in (10_000, 100_000):
-            run = measure(programs["orrery"], questions, concurrency=1000, latency=0.01)
-            result = f"{run.wall_s:.1f} s, {run.cpu_s:.1f} s of CPU, {run.peak_mb:.0f} MB"
-            print(f"{questions} questions, 1,000 at once, orrery: {result}")
+        programs["SciOrch"] = peer(options.peer.resolve(), options.peer_python)
+    print(f"| | {' | '.join(programs)} |\n|---|{'---|' * len(programs)}")
+    for group in options.only.split(","):
+        for label, cell in ROWS[group].items():
+            print(f"| {label} | {' | '.join(map(cell, programs.values()))} |", flush=True)
 
 
 if __name__ == "__main__":

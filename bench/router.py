@@ -18,7 +18,8 @@ from pathlib import Path
 from statistics import mean
 from typing import Any
 
-ORRERY = Path(__file__).resolve().parents[1] / "build/release/bin/orrery"
+from processes import ORRERY
+
 RESPLITS = 5
 
 

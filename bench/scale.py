@@ -6,31 +6,17 @@ Models are a loopback mock.
 """
 
 import argparse
-import os
-import subprocess
 import tempfile
-import time
 from pathlib import Path
 
-from overhead import HERE, mock_url, orrery, write_dataset
-
-from forge import sample
+from inputs import write_configuration, write_dataset
+from processes import ORRERY, measure, mock
 
 SHARDS = [f"{number}/4" for number in range(1, 5)]
 
 
-def cpu_seconds(folder: Path, *command: object) -> float:
-    """Of the command and its sandboxed workers."""
-    env = {"PATH": os.environ["PATH"], "HOME": str(folder)}
-    process = subprocess.Popen(
-        [str(word) for word in command], cwd=folder, env=env, stdout=subprocess.DEVNULL
-    )
-    cpu: dict[int, float] = {}
-    while process.poll() is None:
-        sample(process.pid, cpu)
-        time.sleep(0.02)
-    assert process.returncode == 0
-    return sum(cpu.values())
+def cpu_seconds(folder: Path, *words: object) -> float:
+    return measure(folder, ORRERY, *words).cpu_s
 
 
 def report(job: str, whole: float, shards: float, merge: float) -> None:
@@ -39,27 +25,25 @@ def report(job: str, whole: float, shards: float, merge: float) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--orrery", type=Path, default=HERE.parent / "build/release/bin/orrery")
     parser.add_argument("--questions", type=int, default=5_000)
     parser.add_argument("--tasks", type=int, default=1_000)
     options = parser.parse_args()
-    program = options.orrery.resolve()
-    with tempfile.TemporaryDirectory() as name, mock_url(0) as url:
+    with tempfile.TemporaryDirectory() as name, mock() as port:
         folder = Path(name)
-        write_dataset(folder, options.questions, 0)
-        command = orrery(program, "eval", "data.json")(folder, url, 64)
+        write_dataset(folder, options.questions)
+        write_configuration(folder, port)
+        command = ("eval", "data.json", "--concurrency", 64)
         whole = cpu_seconds(folder, *command, "--store", "one")
         shards = sum(cpu_seconds(folder, *command, "--shard", shard) for shard in SHARDS)
-        merge = cpu_seconds(folder, program, "runs", "merge", *folder.glob("store/shards/*"))
+        merge = cpu_seconds(folder, "runs", "merge", *folder.glob("store/shards/*"))
         report(f"eval of {options.questions} questions", whole, shards, merge)
 
         flags = ("--count", options.tasks, "--out")
-        whole = cpu_seconds(folder, program, "forge", *flags, "set")
+        whole = cpu_seconds(folder, "forge", *flags, "set")
         shards = sum(
-            cpu_seconds(folder, program, "forge", *flags, "parts", "--shard", shard)
-            for shard in SHARDS
+            cpu_seconds(folder, "forge", *flags, "parts", "--shard", shard) for shard in SHARDS
         )
-        merge = cpu_seconds(folder, program, "forge", "merge", "parts", *flags, "merged")
+        merge = cpu_seconds(folder, "forge", "merge", "parts", *flags, "merged")
         report(f"forge of {options.tasks} tasks", whole, shards, merge)
         for file in ("tasks.jsonl", "traces.jsonl"):
             assert (folder / "set" / file).read_bytes() == (folder / "merged" / file).read_bytes()

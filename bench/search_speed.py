@@ -9,26 +9,21 @@ path is the longest chain of calls in a tree, each of which needs the one before
 
 import argparse
 import json
-import os
-import random
 import re
 import subprocess
 import tempfile
-import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from overhead import HERE, write_dataset
+from inputs import prose, write_dataset
+from processes import ORRERY, measure
 from simulated_pool import Reply, model_table, serving
 
 TREES = 10
 EXPERTS = [f"expert{number}" for number in range(15)]
-WORDS = re.findall(r"[a-z]{2,}", (HERE.parent / "LICENSE").read_text())
-
-
-def prose(seed: object, words: int) -> str:
-    return " ".join(random.Random(str(seed)).choices(WORDS, k=words))
 
 
 def respond(embed: bool, request: dict[str, Any]) -> Reply:
@@ -52,45 +47,44 @@ def longest_chain(tree: dict[str, Any]) -> int:
     return max(calls)
 
 
-def measure(program: Path, folder: Path, url: str, strategy: str, latency: float) -> str:
-    write_dataset(folder, TREES, 0)
-    text = f'orchestrator = "lead"\nexperts = {json.dumps(EXPERTS)}\nstore = "store"\n'
-    tables = [model_table("lead", url, 0), *(model_table(name, url, 1) for name in EXPERTS)]
-    (folder / "orrery.toml").write_text(text + "budget = 1000\n" + "".join(tables))
-    command = [str(program), "search", "data.json", "--no-tools", "--json", "--strategy", strategy]
-    began = time.monotonic()
-    with subprocess.Popen(command, cwd=folder, stdout=subprocess.PIPE) as client:
-        _, client.returncode, usage = os.wait4(client.pid, 0)
-        wall = time.monotonic() - began
-        assert client.returncode == 0 and client.stdout
-        report = json.load(client.stdout)
+@contextmanager
+def searchable(configuration: Path, embed: bool = False, latency: float = 0) -> Iterator[None]:
+    with serving(partial(respond, embed), latency) as url:
+        text = f'orchestrator = "lead"\nexperts = {json.dumps(EXPERTS)}\nstore = "store"\n'
+        tables = [model_table("lead", url, 0), *(model_table(name, url, 1) for name in EXPERTS)]
+        configuration.write_text(text + "budget = 100000\n" + "".join(tables))
+        yield
+
+
+def row(folder: Path, strategy: str, latency: float) -> str:
+    write_dataset(folder, TREES)
+    flags = ("--no-tools", "--json", "--strategy", strategy)
+    cost = measure(folder, ORRERY, "search", "data.json", *flags)
+    report = json.loads(cost.output)
     stored = sum(file.stat().st_size for file in (folder / "store").iterdir())
-    export = [str(program), "runs", "export", "last", "--format", "trees"]
+    export = [str(ORRERY), "runs", "export", "last", "--format", "trees"]
     lines = subprocess.check_output(export, cwd=folder).splitlines()
     ideal = latency * max(longest_chain(json.loads(line)) for line in lines)
     return (
-        f"{strategy}: {report['leaves']} leaves, {report['policy_calls'] + report['expert_calls']} "
-        f"calls, {wall:.2f} s ({wall / ideal:.2f} times the critical path of {ideal:.1f} s), "
-        f"{usage.ru_utime + usage.ru_stime:.2f} s of CPU, {usage.ru_maxrss / 1024:.0f} MB, "
-        f"{stored / TREES / 1000:.0f} KB stored a tree"
+        f"| `{strategy}` | {report['policy_calls'] + report['expert_calls']:,} "
+        f"| {cost.wall_s:.2f} s | {cost.wall_s / ideal:.2f} | {cost.cpu_s:.2f} s "
+        f"| {cost.peak_mb:.0f} MB | {stored / TREES / 1000:.0f} KB |"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--orrery", type=Path, default=HERE.parent / "build/release/bin/orrery")
     parser.add_argument("--embed", action="store_true")
     parser.add_argument("--latency", type=float, default=0.2)
     options = parser.parse_args()
+    print("| Strategy | Calls | Wall | Over the critical path | CPU | Peak | Stored a tree |")
+    print("|---" * 7 + "|")
     for strategy in ("paper", "thrifty"):
         with (
             tempfile.TemporaryDirectory() as folder,
-            serving(partial(respond, options.embed), options.latency) as url,
+            searchable(Path(folder, "orrery.toml"), options.embed, options.latency),
         ):
-            print(
-                measure(options.orrery.resolve(), Path(folder), url, strategy, options.latency),
-                flush=True,
-            )
+            print(row(Path(folder), strategy, options.latency), flush=True)
 
 
 if __name__ == "__main__":

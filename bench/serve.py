@@ -8,19 +8,17 @@ import asyncio
 import contextlib
 import http.client
 import json
-import os
 import secrets
 import socket
 import statistics
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
 
-HERE = Path(__file__).resolve().parent
-ORRERY = Path(os.environ.get("ORRERY_BIN", HERE.parent / "build/release/bin")) / "orrery"
+from inputs import write_configuration
+from processes import cpu_seconds, memory_mb, mock, running, served
+
 CHAT = "/v1/chat/completions"
 KEY = "sk-" + secrets.token_hex(24)  # LiteLLM does not start without one
 HEADERS = {"Content-Type": "application/json", "Authorization": f"Bearer {KEY}"}
@@ -32,75 +30,52 @@ def body(model: str, number: int, stream: bool = False) -> str:
 
 
 @contextlib.contextmanager
-def running(*command: object, **environment: str) -> Iterator[subprocess.Popen[str]]:
-    process = subprocess.Popen(
-        [*map(str, command)], stdout=subprocess.PIPE, text=True, env=os.environ | environment
-    )
-    try:
-        yield process
-    finally:
-        process.terminate()
-        process.communicate()
-
-
-def first_line(process: subprocess.Popen[str]) -> str:
-    assert process.stdout
-    return str(process.stdout.readline())
-
-
-@contextlib.contextmanager
-def served(latency: float) -> Iterator[tuple[int, int, int]]:
+def gateway(latency: float) -> Iterator[tuple[int, int, int]]:
     """The mock's port, Orrery's port, and Orrery's process id."""
-    with (
-        tempfile.TemporaryDirectory() as folder,
-        running(sys.executable, HERE / "mock_server.py", latency) as mock,
-    ):
-        upstream, config = int(first_line(mock)), Path(folder, "orrery.toml")
-        text = 'orchestrator = "conductor"\nexperts = ["gpt-5.4", "gpt-4o"]\n'
-        for name in ("conductor", "gpt-5.4", "gpt-4o"):
-            text += f'[models."{name}"]\nprovider = "openai-compatible"\n'
-            text += f'base_url = "http://127.0.0.1:{upstream}/v1"\n'
-            text += "price = { input = 1, output = 4 }\n"
-        config.write_text(text)
-        flags = ["--config", config, "--store", folder, "--daily-budget", 1e6, "--no-tools"]
-        with running(ORRERY, "serve", "--json", "--port", 0, *flags) as orrery:
-            port = int(json.loads(first_line(orrery))["url"].rpartition(":")[2])
-            yield upstream, port, orrery.pid
+    with tempfile.TemporaryDirectory() as folder, mock(latency) as upstream:
+        write_configuration(Path(folder), upstream)
+        with served(Path(folder), "--no-tools") as (port, pid):
+            yield upstream, port, pid
 
 
 @contextlib.contextmanager
-def litellm(program: str, upstream: int) -> Iterator[int]:
+def litellm(program: str, upstream: int) -> Iterator[tuple[int, int]]:
+    """Its port and its process id."""
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]
     model = {"model": "openai/m", "api_base": f"http://127.0.0.1:{upstream}/v1", "api_key": "k"}
-    with tempfile.NamedTemporaryFile("w", suffix=".yaml") as config:
-        json.dump({"model_list": [{"model_name": "single", "litellm_params": model}]}, config)
-        config.flush()
-        flags = ["--config", config.name, "--host", "127.0.0.1", "--port", port]
-        with running(
-            program, *flags, LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_MASTER_KEY=KEY
-        ) as proxy:
+    settings = {"model_list": [{"model_name": "single", "litellm_params": model}]}
+    variables = {"LITELLM_LOCAL_MODEL_COST_MAP": "True", "LITELLM_MASTER_KEY": KEY}
+    flags = ["--config", "litellm.yaml", "--host", "127.0.0.1", "--port", port]
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "litellm.yaml").write_text(json.dumps(settings))
+        with running(Path(folder), program, *flags, **variables) as proxy:
             while proxy.poll() is None:
                 with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
                     break
                 time.sleep(0.5)
-            yield port
+            yield port, proxy.pid
 
 
-def latency(port: int, count: int = 400) -> float:
-    """The median, in milliseconds, after a warm-up."""
+def latency(port: int, count: int) -> float:
+    """The median, in milliseconds."""
     connection, seconds = http.client.HTTPConnection("127.0.0.1", port), []
-    for number in range(count):
-        content, start = body("single", number).encode(), time.perf_counter()
+    for _ in range(count):
+        content, start = body("single", secrets.randbelow(10**9)).encode(), time.perf_counter()
         connection.request("POST", CHAT, content, HEADERS)
         reply = connection.getresponse().read()
         seconds.append(time.perf_counter() - start)
         assert b"1.12 eV" in reply, reply
-    return statistics.median(seconds[count // 4 :]) * 1e3
+    return statistics.median(seconds) * 1e3
 
 
-def memory_mb(pid: int, field: str) -> float:
-    return int(Path(f"/proc/{pid}/status").read_text().split(field + ":")[1].split()[0]) / 1024
+def print_added(name: str, port: int, pid: int, upstream: int, count: int) -> None:
+    """Latency beyond the CPU time is spent waiting, perhaps on our mock or our client."""
+    latency(port, count // 3)
+    before = cpu_seconds(pid)
+    added = latency(port, count) - latency(upstream, count)
+    cpu = (cpu_seconds(pid) - before) / count * 1e3
+    print(f"| {name} | {added:.2f} ms | {cpu:.2f} ms | {memory_mb(pid):.0f} MB |", flush=True)
 
 
 async def streams(port: int, pid: int, count: int, seconds: float) -> None:
@@ -126,7 +101,7 @@ async def streams(port: int, pid: int, count: int, seconds: float) -> None:
     clients.result()
     print(f"{count} streams for {seconds:.0f} s: {len(times)} episodes, {len(errors)} errors")
     print(f"  median {statistics.median(times):.2f} s (five calls of 0.2 s)")
-    print(f"  peak {memory_mb(pid, 'VmHWM'):.0f} MB; by tenths {' '.join(resident)}")
+    print(f"  peak {memory_mb(pid):.0f} MB; by tenths {' '.join(resident)}")
 
 
 def main() -> None:
@@ -135,14 +110,15 @@ def main() -> None:
     parser.add_argument("--streams", type=int, default=1000)
     parser.add_argument("--seconds", type=float, default=600)
     arguments = parser.parse_args()
-    with served(0) as (upstream, port, _):
-        direct = latency(upstream)
-        print(f"Direct {direct:.2f} ms; Orrery adds {latency(port) - direct:.2f} ms")
+    print("| | Added latency | CPU a request | Peak |\n|---|---|---|---|")
+    with gateway(0) as (upstream, port, pid):
+        print_added("Orrery", port, pid, upstream, 300)
         if arguments.litellm:
             with litellm(arguments.litellm, upstream) as peer:
-                print(f"LiteLLM adds {latency(peer) - direct:.2f} ms")
-    with served(0.2) as (_, port, pid):
-        asyncio.run(streams(port, pid, arguments.streams, arguments.seconds))
+                print_added("LiteLLM", *peer, upstream, 300)
+    if arguments.streams:
+        with gateway(0.2) as (_, port, pid):
+            asyncio.run(streams(port, pid, arguments.streams, arguments.seconds))
 
 
 if __name__ == "__main__":

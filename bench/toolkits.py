@@ -24,9 +24,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from processes import ORRERY, ROOT, cpu_seconds, descendants
 
-ROOT = Path(__file__).resolve().parents[1]
-BIN = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin"))
 SEED = 1000
 SECONDS_A_CASE = 0.05
 
@@ -42,16 +41,6 @@ def packed(function: Callable[..., Any], arguments: dict[str, Any]) -> dict[str,
     }
     rest = {name: value for name, value in arguments.items() if name not in named}
     return named | {spec.varkw: rest} if spec.varkw else arguments
-
-
-def family_of(pid: int) -> list[int]:
-    lists = Path(f"/proc/{pid}/task").glob("*/children")
-    children = [int(child) for listed in lists for child in listed.read_text().split()]
-    return [pid, *(member for child in children for member in family_of(child))]
-
-
-def cpu_seconds(pids: list[int]) -> float:
-    return sum(time.clock_gettime(~pid << 3 | 2) for pid in pids)  # as clock_getcpuclockid(pid)
 
 
 def serve_peer() -> None:
@@ -104,7 +93,8 @@ class Server:
         """The quickest warm call, which other work on the machine disturbs least."""
         self.ask("tools/call", name=name, arguments=arguments)
         if cpu:
-            self.clock = functools.partial(cpu_seconds, family_of(self.process.pid))
+            family = [self.process.pid, *descendants(self.process.pid)]
+            self.clock = lambda: sum(map(cpu_seconds, family))
         seconds: list[float] = []
         while len(seconds) < 15 and sum(seconds) < (SECONDS_A_CASE if len(seconds) >= 3 else 1):
             seconds.append(self.ask("tools/call", name=name, arguments=arguments))
@@ -115,7 +105,7 @@ def main(words: list[str]) -> None:
     cpu, names = "--cpu" in words, [word for word in words if word != "--cpu"]
     ratios: dict[str, dict[str, float]] = {"small": {}, "large": {}}
     with tempfile.TemporaryDirectory() as folder:
-        ours = Server([str(BIN / "orrery"), "mcp"], folder)
+        ours = Server([str(ORRERY), "mcp"], folder)
         peer = Server([sys.executable, str(Path(__file__).resolve()), "--peer"], folder)
         for name in names or sorted(oracles.ORACLES):
             oracle = oracles.ORACLES[name]

@@ -1,7 +1,7 @@
 // Usage: drive-instance JOB_JSON
 // Makes a job's `calls` ([name, arguments] each) in `tasks` instances, `threads` (a divisor) at a
 // time, and prints their results with timings. Optional: `store`, `draw`, `seed`, `toolkits`,
-// `configuration` (TOML), `files` (name: text), `out`, `repeat` (the last call) and `search`.
+// `configuration` (TOML), `files` (name: text), `out` and `repeat` (the last call).
 #include "tools/instance.hpp"
 
 #include <barrier>
@@ -47,11 +47,7 @@ JsonObject run(const Json& job) {
   std::optional<Store> store;
   if (const auto folder = text_at(job, "/store"); !folder.empty()) store.emplace(folder);
   JsonObject report;
-  Toolbox toolbox;
-  report["toolbox_seconds"] = seconds_of([&] { toolbox = open_toolbox(job); });
-  for (const auto* timing : {"first_search_seconds", "search_seconds"}) {
-    report[timing] = seconds_of([&] { toolbox.search(text_at(job, "/search"), 8); });
-  }
+  const Toolbox toolbox = open_toolbox(job);
   JsonArray tasks(std::max<std::int64_t>(integer_at(job, "/tasks"), 1));
   const auto threads = std::max<std::int64_t>(integer_at(job, "/threads"), 1);
   std::barrier all_alive(threads);

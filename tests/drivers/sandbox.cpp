@@ -47,11 +47,9 @@ Json exchange(Worker& worker, const Json& request) {
   std::stop_source stop;
   std::jthread stopper;
   if (flag_at(request, "/stop")) stopper = std::jthread([&] { stop.request_stop(); });
-  std::expected<std::optional<std::string>, WorkerFailure> line;
-  for (auto left = std::max<std::int64_t>(integer_at(request, "/times"), 1); left && line; --left) {
-    worker.send(text_at(request, "/line"));
-    line = worker.poll(Seconds(number_at(request, "/timeout").value_or(60)), stop.get_token());
-  }
+  worker.send(text_at(request, "/line"));
+  const auto line =
+      worker.poll(Seconds(number_at(request, "/timeout").value_or(60)), stop.get_token());
   if (line) return JsonObject{{"line", line->value_or("(silence)")}};
   return JsonObject{{"failure", line.error().message}, {"errors", line.error().errors}};
 }
