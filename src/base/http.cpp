@@ -3,6 +3,7 @@
 #include <arpa/inet.h>
 #include <curl/curl.h>
 
+#include <algorithm>
 #include <array>
 #include <memory>
 #include <mutex>
@@ -114,6 +115,8 @@ void configure(CURL* easy, const HttpRequest& request, Transfer& transfer) {
   if (const auto size = static_cast<curl_off_t>(request.body.size())) {
     curl_easy_setopt(easy, CURLOPT_POST, 1L);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDSIZE_LARGE, size);
+    // Each client keeps this buffer, which by default has 64 KiB however small the body is.
+    curl_easy_setopt(easy, CURLOPT_UPLOAD_BUFFERSIZE, std::clamp<long>(size, 16 << 10, 64 << 10));
     curl_easy_setopt(easy, CURLOPT_READFUNCTION, on_read);
     curl_easy_setopt(easy, CURLOPT_READDATA, &transfer);
     curl_easy_setopt(easy, CURLOPT_SEEKFUNCTION, on_seek);

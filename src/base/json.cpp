@@ -11,6 +11,13 @@
 namespace orrery {
 namespace {
 
+// Without an early exit, so that the compiler checks many bytes at once.
+bool needs_escapes(std::string_view text) {
+  unsigned char found = 0;
+  for (const unsigned char c : text) found |= (c < ' ') | (c == '"') | (c == '\\');
+  return found != 0;
+}
+
 struct Writer {
   std::string out;
   boost::json::serializer scalars;
@@ -20,12 +27,17 @@ struct Writer {
     for (scalars.reset(value); !scalars.done();) out += scalars.read(piece.data(), piece.size());
   }
 
+  void text(boost::json::string_view value) {
+    if (needs_escapes(value)) return scalar(value);
+    out.append(1, '"').append(value).append(1, '"');
+  }
+
   void write(const Json& value) {
     if (const auto* object = value.if_object()) {
       out += '{';
       for (const auto& member : *object) {
         if (&member != object->begin()) out += ',';
-        scalar(member.key());
+        text(member.key());
         out += ':';
         write(member.value());
       }
@@ -37,6 +49,8 @@ struct Writer {
         write(element);
       }
       out += ']';
+    } else if (value.is_string()) {
+      text(value.get_string());
     } else if (!value.is_double()) {
       scalar(&value);
     } else if (std::isfinite(value.get_double())) {

@@ -55,8 +55,12 @@ void step(State& state, Decision decision, const Context& context) {
     current.finding = read_finding(*current.call, delegation->view, state.question);
     if (!current.call->reply) context.caller.keep_failure(*current.call);
   };
-  const auto delegations = std::ranges::count_if(steps, &Step::delegation);
-  parallel_for(steps.size(), delegations, delegate);
+  // A recorded reply comes sooner than a thread starts.
+  const auto waits = [&](const Step& step) {
+    return step.delegation() &&
+           context.roster.find_expert(step.delegation()->model)->spec().api != Api::Recorded;
+  };
+  parallel_for(steps.size(), std::ranges::count_if(steps, waits), delegate);
   for (auto& current : steps) {
     if (current.tool_call()) run_tool(state, current, context);
     state.steps.push_back(std::move(current));

@@ -63,6 +63,20 @@ Tools way_to(std::string_view type, const Tool& user, const Paths& paths,
   return best;
 }
 
+// `type` and every type that it is a subtype of.
+std::vector<std::string> supertypes(std::string_view type) {
+  if (const auto element = element_type(type); !element.empty()) {
+    auto types = supertypes(element);
+    for (auto& each : types) each += "[]";
+    return types;
+  }
+  const auto* known = find_type(type);
+  auto types =
+      known && !known->parent.empty() ? supertypes(known->parent) : std::vector<std::string>();
+  types.emplace_back(type);
+  return types;
+}
+
 std::string escaped(std::string_view text) {
   return replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;");
 }
@@ -87,9 +101,10 @@ ToolGraph tool_graph(Tools tools) {
   for (std::size_t from = 0; from < graph.nodes.size(); ++from) {
     std::map<std::size_t, std::vector<std::string>> passed;
     for (const Port& port : graph.nodes[from]->outputs) {
-      for (const auto& [type, nodes] : takers) {
-        if (!is_subtype(port.type, type)) continue;
-        for (const auto to : nodes) {
+      for (const auto& type : supertypes(port.type)) {
+        const auto found = takers.find(type);
+        if (found == takers.end()) continue;
+        for (const auto to : found->second) {
           if (to != from && !std::ranges::contains(passed[to], port.type))
             passed[to].push_back(port.type);
         }

@@ -30,12 +30,18 @@ constexpr std::array<std::pair<std::string_view, std::string_view>, 5> thinking{
     {"<|channel|>analysis", "<|channel|>final<|message|>"},
 }};
 
+// As rfind, which calls memcmp at every byte.
+std::size_t find_last(std::string_view text, std::string_view word) {
+  const auto found = std::ranges::find_end(text, word);
+  return found.empty() ? npos : found.begin() - text.begin();
+}
+
 // The value of the last "answer" key, unless a later mark replaces it.
 std::optional<std::string> answer_field(std::string_view text) {
   const auto lowered = lower(text);
   for (const std::string_view key :
        {"\"final_answer\"", "\"final answer\"", "\"answer\"", "'answer'", "\"choice\""}) {
-    const auto at = lowered.rfind(key);
+    const auto at = find_last(lowered, key);
     if (at == npos) continue;
     auto rest = trim(text.substr(at + key.size()));
     if (!take(rest, ":")) continue;
@@ -50,7 +56,7 @@ std::optional<std::string> answer_field(std::string_view text) {
     }
     if (peek(value) == '"' || peek(value) == '\'') return unquoted(value);
     // A bare number may have its unit in a field of its own.
-    if (const auto unit = lowered.rfind("\"unit\":"); unit != npos && !enclosed) {
+    if (const auto unit = find_last(lowered, "\"unit\":"); unit != npos && !enclosed) {
       const auto after = trim(text.substr(unit + 7));
       const auto size = peek(after) == '"' ? enclosed_length(after) : npos;
       if (size != npos) return fmt::format("{} {}", value, unquoted(after.substr(0, size)));
@@ -231,13 +237,13 @@ std::vector<Mark> find_marks(std::string_view text) {
   std::vector<Mark> marks;
   const auto each = [&](std::string_view word, auto read) {
     std::size_t found = 0;
-    auto at = lowered.rfind(word);
+    auto at = find_last(lowered, word);
     for (std::size_t tries = 0; at != npos && found < max_marks && tries < 8 * max_marks; ++tries) {
       if (auto mark = read(at)) {
         marks.push_back(std::move(*mark));
         ++found;
       }
-      at = at == 0 ? npos : lowered.rfind(word, at - 1);
+      at = find_last(std::string_view(lowered).substr(0, at + word.size() - 1), word);
     }
   };
   // A JSON parser turns the "\b" of `\boxed` into a backspace.

@@ -111,7 +111,8 @@ Outgoing McpRoute::answer(const Incoming& request) {
   std::string id(request.header("mcp-session-id"));
   if (request.method == "DELETE" && !id.empty()) {
     const std::scoped_lock lock(mutex_);
-    return {.status = sessions_.erase(id) ? 200 : 404};
+    // cpp-httplib would take the connection's next request for this one's body.
+    return {.status = sessions_.erase(id) ? 200 : 404, .headers = {{"Connection", "close"}}};
   }
   if (request.method != "POST") return {.status = 405, .headers = {{"Allow", "POST, DELETE"}}};
   const Json message = parse_json(request.body).value_or(Json());

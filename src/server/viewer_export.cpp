@@ -59,8 +59,9 @@ std::string inlined_run(Store& store, const Run& run) {
     // The page searches these lines, so they hold whole questions.
     lines.push_back(episode_line(store, run, row, max_episode_bytes));
   }
-  return html + inlined(fmt::format("runs/{}/episodes", run.id), lines) +
-         inlined("runs/" + run.id, describe_run(run, rows)) + inlined("exported", Json(run.id));
+  html += inlined(fmt::format("runs/{}/episodes", run.id), lines);
+  html += inlined("runs/" + run.id, describe_run(run, rows)) + inlined("exported", Json(run.id));
+  return html;
 }
 
 // A module in a data URL has no folder, so its imports go through an import map.
@@ -90,11 +91,10 @@ std::string inlined_assets(std::string_view nonce) {
 
 void export_page(Store& store, const Run& run, const Path& out) {
   const std::string_view page = embedded_files().at("web/index.html");
-  const auto data = inlined_run(store, run);
+  auto html = inlined_run(store, run);
   // No text holds its own hash, so none can hold the nonce, and one run always gives one file.
-  const auto html =
-      fmt::format("{}{}{}{}", page.substr(0, page.find("<link")), inlined_assets(sha256(data)),
-                  data, page.substr(page.find("</head>")));
+  html.insert(0, std::string(page.substr(0, page.find("<link"))) + inlined_assets(sha256(html)));
+  html += page.substr(page.find("</head>"));
   out.empty() ? write_all(STDOUT_FILENO, html, "standard output") : write_file(out, html);
 }
 

@@ -40,7 +40,8 @@ Source native_source(const std::map<std::string, Path>& databases) {
   Source source{.kind = Source::Kind::Native,
                 .name = "orrery",
                 .listing = std::move(catalogue->at("tools").get_array()),
-                .identity = std::string(text_at(*catalogue, "/build"))};
+                .identity = std::string(text_at(*catalogue, "/build")),
+                .is_ours = true};
   Grants grants{.readable = {beside_program("orrery-modules")}};
   JsonObject paths;
   for (const auto& [name, path] : databases) {
@@ -62,7 +63,8 @@ Source native_source(const std::map<std::string, Path>& databases) {
 
 // Takes the look-ups out of `native`, for a worker that has the network and none of its databases.
 Source split_off_lookups(Source& native, const LookupSettings& settings) {
-  Source source{.kind = Source::Kind::Native, .name = "orrery", .identity = native.identity};
+  Source source{
+      .kind = Source::Kind::Native, .name = "orrery", .identity = native.identity, .is_ours = true};
   JsonArray others;
   for (auto& entry : native.listing) {
     const bool is_lookup = std::ranges::contains(lookup_tools, text_at(entry, "/name"));
@@ -112,6 +114,7 @@ std::vector<Source> bundled_python_sources() {
     auto& source = sources.emplace_back(
         python_source(std::make_shared<PythonHost>(PythonSource{.bundled = module}), "orrery"));
     source.listing = tools.as_array();
+    source.is_ours = true;
     source.identity = ORRERY_VERSION + dump_json(source.listing);
   }
   return sources;

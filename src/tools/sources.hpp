@@ -26,7 +26,8 @@ struct Source {
   mcp::Revision revision = mcp::Revision::Stateless;
   JsonArray listing;
   std::string identity;  // changes with its code and data
-  std::string refusal;   // why a Python file lists nothing: what its import raised
+  bool is_ours = false;
+  std::string refusal;  // why a Python file lists nothing: what its import raised
 
   mcp::Client client(const Placement& placement) const;
 };

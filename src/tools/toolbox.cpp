@@ -85,8 +85,8 @@ Toolbox::Toolbox(const ToolSources& sources, const std::stop_token& stop) {
     for (const auto& entry : source.listing) {
       if (text_at(entry, "/name").empty()) continue;
       contents->tools.push_back(from_listing(entry));
-      // The build has checked our own.
-      if (source.kind != Source::Kind::Native) check_units(contents->tools.back(), source);
+      // The build and the tests check our own, so that a start need not read the types.
+      if (!source.is_ours) check_units(contents->tools.back(), source);
       if (sources.describe) sources.describe(contents->tools.back());
       contents->origins.push_back({index, &entry});
     }

@@ -340,3 +340,18 @@ def test_the_mcp_session_that_has_idled_longest_makes_room(team, serve):
     assert first(id=1, method="ping")[0] == 200
     newest = open_session(server)
     assert [send(id=2, method="ping")[0] for send in (first, second, newest)] == [200, 404, 200]
+
+
+def test_a_client_goes_on_after_ending_an_mcp_session(team, serve):
+    with contextlib.closing(http.client.HTTPConnection("127.0.0.1", serve().port)) as connection:
+
+        def send(method, body, **headers):
+            connection.request(method, "/mcp", body and json.dumps(body), headers)
+            with connection.getresponse() as response:
+                response.read()
+                return response
+
+        opened = send("POST", {"jsonrpc": "2.0", "id": 0, "method": "initialize"})
+        session = {"Mcp-Session-Id": opened.headers["Mcp-Session-Id"]}
+        assert send("DELETE", None, **session).status == 200
+        assert send("POST", {"jsonrpc": "2.0", "id": 1, "method": "ping"}, **session).status == 404

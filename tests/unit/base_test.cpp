@@ -56,6 +56,17 @@ TEST(Json, NumbersSurviveARoundTrip) {
             R"({"b":0.05,"a":[1,"\n"]})");
 }
 
+TEST(Json, EveryCharacterSurvivesARoundTripAtEveryPlace) {
+  for (int character = 0; character < 128; ++character) {
+    for (std::size_t place = 0; place < 40; ++place) {
+      std::string text(40, 'x');
+      text[place] = static_cast<char>(character);
+      const Json object = JsonObject{{text, text}};
+      EXPECT_EQ(parse_json(dump_json(object)), object);
+    }
+  }
+}
+
 TEST(Money, ShowsSmallAndLargeSums) {
   EXPECT_EQ(format_as(Money::from_usd(0.00038)), "$0.00038");
   EXPECT_EQ(format_as(Money::from_usd(12.4)), "$12.40");

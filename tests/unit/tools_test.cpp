@@ -4,7 +4,9 @@
 
 #include "base/text.hpp"
 #include "tools/arguments.hpp"
+#include "tools/listing.hpp"
 #include "tools/result_text.hpp"
+#include "tools/sandbox/python_host.hpp"
 #include "tools/types.hpp"
 
 namespace orrery {
@@ -48,6 +50,21 @@ TEST(ScientificTypes, AreOrderedByKindAndByDepthOfList) {
   EXPECT_FALSE(is_subtype("length", "wavelength"));
   EXPECT_FALSE(is_subtype("length[]", "length"));
   EXPECT_FALSE(is_subtype("own", "number"));
+}
+
+TEST(ScientificTypes, SuitTheUnitsOfTheBundledPythonTools) {
+  int units = 0;
+  for (const auto& module : PythonHost::bundled_tools()) {
+    for (const Json& entry : module.value().as_array()) {
+      Tool tool = from_listing(entry);
+      tool.inputs.append_range(tool.outputs);
+      for (const auto& [name, type, unit] : tool.inputs) {
+        EXPECT_TRUE(suits_type(unit, type)) << tool.name << ' ' << name;
+        units += unit.empty() ? 0 : 1;
+      }
+    }
+  }
+  EXPECT_GT(units, 0);
 }
 
 TEST(Arguments, AnySchemaAndAnyValueGiveArgumentsOrAReadableError) {

@@ -76,9 +76,17 @@ unsigned base_set(char code) {
 }
 
 std::string reverse_complement(std::string_view bases) {
-  std::string other(bases.rbegin(), bases.rend());
-  // T and C are two bits below A and G.
-  for (char& base : other) base = codes_by_set[(base_set(base) << 2 | base_set(base) >> 2) & 15];
+  static constexpr auto partners = [] {
+    std::array<char, 256> all{};
+    all.fill(codes_by_set[0]);
+    // T and C are two bits below A and G.
+    for (std::size_t set = 0; set < codes_by_set.size(); ++set) {
+      all[codes_by_set[set]] = codes_by_set[(set << 2 | set >> 2) & 15];
+    }
+    return all;
+  }();
+  std::string other(bases.size(), ' ');
+  std::ranges::transform(bases, other.rbegin(), [](unsigned char base) { return partners[base]; });
   return other;
 }
 

@@ -207,14 +207,20 @@ std::tuple<Vector, Vector, Vector, Vector, double, Given> fit_peaks(const Vector
     if (shape == Shape::Gaussian) return (-std::numbers::ln2 * z2.min(200)).exp();
     return 1 / (1 + z2);
   };
+  // A derivative moves one peak at a time, so each keeps its last curve.
+  std::vector<std::pair<double, double>> drawn_at(count, {NAN, NAN});
+  Eigen::ArrayXXd curves(x.size(), count);
   const Fit fit = least_squares(
       [&](const Vector& all) {
         Eigen::ArrayXd sum = all[3 * count] - scaled;
         for (Eigen::Index peak = 0; peak < count; ++peak) {
           const double shift = width * (all[3 * peak] - 1), breadth = width * all[3 * peak + 1];
-          sum += all[3 * peak + 2] * profile(peak, shift, breadth);
-          if (splitting)
-            sum += *ratio * all[3 * peak + 2] * profile(peak, shift + *splitting, breadth);
+          if (drawn_at[peak] != std::pair(shift, breadth)) {
+            drawn_at[peak] = {shift, breadth};
+            curves.col(peak) = profile(peak, shift, breadth);
+            if (splitting) curves.col(peak) += *ratio * profile(peak, shift + *splitting, breadth);
+          }
+          sum += all[3 * peak + 2] * curves.col(peak);
         }
         return Vector(sum);
       },

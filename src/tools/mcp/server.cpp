@@ -1,5 +1,6 @@
 #include "tools/mcp/server.hpp"
 
+#include <malloc.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -16,6 +17,7 @@ namespace orrery::mcp {
 namespace {
 
 constexpr std::size_t max_message_bytes = std::size_t{64} << 20;
+constexpr int kept_free_bytes = 32 << 20;
 
 JsonObject server_info() { return {{"name", "orrery"}, {"version", ORRERY_VERSION}}; }
 JsonObject capabilities() { return {{"tools", JsonObject()}}; }
@@ -106,6 +108,9 @@ JsonObject Server::call(const Json& id, const Json& params, bool stateless) cons
 }
 
 void serve_standard_streams(Server server, const std::stop_token& stop) {
+  // Or the memory of each large message goes back to the kernel, to be zeroed again for the next.
+  mallopt(M_MMAP_THRESHOLD, kept_free_bytes / 2);
+  mallopt(M_TRIM_THRESHOLD, kept_free_bytes);
   const auto send = [](std::optional<JsonObject> answer) {
     if (answer) write_all(STDOUT_FILENO, dump_json(std::move(*answer)) + '\n', "standard output");
   };
