@@ -58,7 +58,7 @@ void step(State& state, Decision decision, const Context& context) {
   // A recorded reply comes sooner than a thread starts.
   const auto waits = [&](const Step& step) {
     return step.delegation() &&
-           context.roster.find_expert(step.delegation()->model)->spec().api != Api::Recorded;
+           !context.roster.find_expert(step.delegation()->model)->spec().is_recorded();
   };
   parallel_for(steps.size(), std::ranges::count_if(steps, waits), delegate);
   for (auto& current : steps) {
