@@ -33,6 +33,7 @@ Load lead_load(std::span<const Item> items, const Method& method, const ModelSpe
   std::size_t bytes = 0;
   for (const Item& item : sample) {
     std::vector<Tool> declared;
+    declared.reserve(item.tools.size());
     for (const auto& tool : item.tools) {
       declared.push_back({.name = tool.name,
                           .description = tool.description,
