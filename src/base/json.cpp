@@ -11,6 +11,8 @@
 namespace orrery {
 namespace {
 
+constexpr int max_json_depth = 64;
+
 // Without an early exit, so that the compiler checks many bytes at once.
 bool needs_escapes(std::string_view text) {
   unsigned char found = 0;
@@ -32,21 +34,27 @@ struct Writer {
     out.append(1, '"').append(value).append(1, '"');
   }
 
-  void write(const Json& value) {
-    if (const auto* object = value.if_object()) {
+  // A model's JSON lies a few levels deeper in an episode than it came. What then has no `room`
+  // is written as text, so that parse_json can read all that was stored.
+  void write(const Json& value, int room) {
+    if (room == 0 && value.is_structured()) {
+      Writer inner;
+      inner.write(value, -1);
+      text(inner.out);
+    } else if (const auto* object = value.if_object()) {
       out += '{';
       for (const auto& member : *object) {
         if (&member != object->begin()) out += ',';
         text(member.key());
         out += ':';
-        write(member.value());
+        write(member.value(), room - 1);
       }
       out += '}';
     } else if (const auto* array = value.if_array()) {
       out += '[';
       for (const auto& element : *array) {
         if (&element != array->begin()) out += ',';
-        write(element);
+        write(element, room - 1);
       }
       out += ']';
     } else if (value.is_string()) {
@@ -66,17 +74,20 @@ struct Writer {
 
 std::expected<Json, std::string> parse_json(std::string_view text) {
   boost::json::parse_options options;
-  options.max_depth = 64;
+  options.max_depth = max_json_depth;
   options.numbers = boost::json::number_precision::precise;
   boost::system::error_code error;
   Json value = boost::json::parse(text, error, {}, options);
+  if (error == boost::json::error::too_deep) {
+    return std::unexpected(fmt::format("nested over {} deep", max_json_depth));
+  }
   if (error) return std::unexpected(error.message());
   return value;
 }
 
 std::string dump_json(const Json& value) {
   Writer writer;
-  writer.write(value);
+  writer.write(value, max_json_depth);
   return std::move(writer.out);
 }
 

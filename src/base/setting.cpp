@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+// toml++ 3.4 asserts that a key follows "[", just before it would report that none does.
+#define TOML_ASSERT(condition) static_assert(true)
 #include <toml++/toml.h>
 #include <algorithm>
 
@@ -10,18 +12,53 @@
 namespace orrery {
 namespace {
 
-Setting to_setting(const toml::node& node, std::string_view key, const std::string& file) {
+constexpr int max_toml_depth = 32;
+constexpr std::size_t max_toml_bytes = std::size_t{1} << 20;
+
+Error too_deep(const std::string& file, std::size_t line) {
+  return bad_input("{}, line {}: this is nested over {} deep", file, line, max_toml_depth);
+}
+
+// Where the string that begins at `start` has its last quote.
+std::size_t end_of_string(std::string_view text, std::size_t start) {
+  const char quote = text[start];
+  const std::string mark(text.substr(start, 3) == std::string(3, quote) ? 3 : 1, quote);
+  auto at = start + mark.size();
+  while (at < text.size() && !text.substr(at).starts_with(mark)) {
+    at += quote == '"' && text[at] == '\\' ? 2 : 1;
+  }
+  return std::min(text.find_first_not_of(quote, at), text.size()) - 1;
+}
+
+// toml++ bounds the nesting of values, but follows a key such as a.b.c… until the stack ends.
+void check_dotted_keys(std::string_view text, const std::string& file) {
+  int dots = 0;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    const char c = text[at];
+    if (c == '"' || c == '\'') at = end_of_string(text, at);
+    if (c == '#') at = std::min(text.find('\n', at), text.size()) - 1;
+    if (c == '=' || c == ',' || c == '\n') dots = 0;
+    if (c == '.' && ++dots == max_toml_depth) {
+      throw too_deep(file, std::ranges::count(text.substr(0, at), '\n') + 1);
+    }
+  }
+}
+
+Setting to_setting(const toml::node& node, std::string_view key, const std::string& file,
+                   int depth) {
+  if (depth > max_toml_depth) throw too_deep(file, node.source().begin.line);
   Setting setting{.key = std::string(key),
                   .place = fmt::format("{}, line {}", file, node.source().begin.line)};
   if (const auto* table = node.as_table()) {
     auto& object = setting.value.emplace_object();
     for (const auto& [name, member] : *table) {
-      object[name.str()] = setting.members.emplace_back(to_setting(member, name, file)).value;
+      object[name.str()] =
+          setting.members.emplace_back(to_setting(member, name, file, depth + 1)).value;
     }
   } else if (const auto* array = node.as_array()) {
     auto& list = setting.value.emplace_array();
     for (const auto& member : *array) {
-      list.push_back(setting.members.emplace_back(to_setting(member, key, file)).value);
+      list.push_back(setting.members.emplace_back(to_setting(member, key, file, depth + 1)).value);
     }
   } else if (const auto* text = node.as_string()) {
     setting.value = text->get();
@@ -38,8 +75,12 @@ Setting to_setting(const toml::node& node, std::string_view key, const std::stri
 }  // namespace
 
 Setting parse_toml(std::string_view text, const std::string& file) {
+  if (text.size() > max_toml_bytes) {
+    throw bad_input("{} is over the limit of {} MiB", file, max_toml_bytes >> 20);
+  }
+  check_dotted_keys(text, file);
   try {
-    return to_setting(toml::parse(text), "", file);
+    return to_setting(toml::parse(text), "", file, 0);
   } catch (const toml::parse_error& error) {
     throw bad_input("{}, line {}: {}", file, error.source().begin.line, error.description());
   }

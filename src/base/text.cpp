@@ -97,6 +97,7 @@ std::string did_you_mean(std::string_view word, const std::vector<std::string>& 
   std::string hint;
   std::size_t best = std::min<std::size_t>(word.size() / 3 + 2, 5);
   for (const auto& candidate : candidates) {
+    if (word.size() >= candidate.size() + best) continue;  // The word may be megabytes long.
     const auto distance = edit_distance(lower(word), lower(candidate));
     if (distance >= best) continue;
     best = distance;

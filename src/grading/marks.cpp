@@ -240,6 +240,8 @@ std::vector<Mark> find_marks(std::string_view text) {
     auto at = find_last(lowered, word);
     for (std::size_t tries = 0; at != npos && found < max_marks && tries < 8 * max_marks; ++tries) {
       if (auto mark = read(at)) {
+        // A limit of length may have cut a character.
+        mark->text.resize(valid_utf8_prefix(mark->text).size());
         marks.push_back(std::move(*mark));
         ++found;
       }

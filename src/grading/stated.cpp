@@ -238,7 +238,7 @@ bool starts_with_aside(std::string_view text) {
 }
 
 std::vector<Stated> stated_results(std::string_view text) {
-  text = text.substr(0, max_stated_bytes);
+  text = valid_utf8_prefix(text.substr(0, max_stated_bytes));
   Results results;
   std::size_t after_quantity = 0;
   std::size_t after_result = 0;

@@ -4,6 +4,7 @@
 #define CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND 500000
 #include <httplib.h>
 
+#include <algorithm>
 #include <condition_variable>
 #include <mutex>
 #include <thread>
@@ -19,6 +20,9 @@ namespace {
 constexpr int max_connections = 8192;
 constexpr int silence_seconds = 30;
 constexpr std::size_t max_held_bytes = 16 * max_body_bytes;
+// Once parsed, "0," takes 24 bytes and "[]," more, so a body's size alone does not bound its
+// memory.
+constexpr int max_body_values = 4'000'000;
 
 // cpp-httplib's own pool can leave a connection waiting behind others that idle.
 class ThreadEach : public httplib::TaskQueue {
@@ -86,6 +90,12 @@ struct Exchange {
     });
     if (!whole)
       throw refusal.value_or(Refusal(400, "invalid_body", "the request's body could not be read"));
+    const auto starts_value = [](char c) { return c == ',' || c == '[' || c == '{'; };
+    if (std::ranges::count_if(body, starts_value) > max_body_values) {
+      throw Refusal(
+          413, "request_too_large",
+          fmt::format("a request has at most {} commas and opening brackets", max_body_values));
+    }
     incoming.body = body;
   }
 

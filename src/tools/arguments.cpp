@@ -21,6 +21,8 @@ constexpr std::size_t max_problems = 8;
 // A list of references could otherwise multiply a large result past any memory.
 constexpr std::size_t max_values = 2'000'000;
 constexpr std::size_t max_text_bytes = std::size_t{32} << 20;
+// JSON inside text, inside JSON, could otherwise nest until the stack ends.
+constexpr int max_nesting = 64;
 
 // Where a value is going.
 struct Slot {
@@ -29,6 +31,7 @@ struct Slot {
   std::string_view type;
   std::string_view unit;
   bool strict = false;
+  int depth = 1;
 };
 
 // Where it came from. What a reference yields is data, and holds no further references.
@@ -209,8 +212,12 @@ class Binder {
 
   Slot inner(const Slot& outer, std::string_view name, const Schema& schema) const {
     if (!outer.path.empty()) {
-      return {schema, fmt::format("{}.{}", outer.path, clip(name, 80)), element_type(outer.type),
-              outer.unit, outer.strict};
+      return {schema,
+              fmt::format("{}.{}", outer.path, clip(name, 80)),
+              element_type(outer.type),
+              outer.unit,
+              outer.strict,
+              outer.depth + 1};
     }
     const auto port = std::ranges::find(tool_.inputs, name, &Port::name);
     if (port == tool_.inputs.end()) return {schema, clip(name, 80)};
@@ -254,6 +261,9 @@ class Binder {
     text_bytes_ += text ? text->size() : 0;
     if (++values_ > max_values || text_bytes_ > max_text_bytes) {
       throw bad_input("{}: the arguments are too large; pass so much data in a file", slot.path);
+    }
+    if (slot.depth > max_nesting) {
+      throw bad_input("{} is nested over {} deep", clip(slot.path, 40), max_nesting);
     }
     if (value.is_number() && !origin.unit.empty() && takes_any_quantity(slot)) {
       return JsonObject{{"value", value}, {"unit", origin.unit}};
@@ -343,8 +353,12 @@ class Binder {
     if (const auto* object = value.if_object()) return members(*object, slot, origin);
     if (const auto* array = value.if_array()) {
       const auto item = [&](std::size_t index) {
-        const Slot inner{slot.schema.item(index), fmt::format("{}[{}]", slot.path, index),
-                         element_type(slot.type), slot.unit, slot.strict};
+        const Slot inner{slot.schema.item(index),
+                         fmt::format("{}[{}]", slot.path, index),
+                         element_type(slot.type),
+                         slot.unit,
+                         slot.strict,
+                         slot.depth + 1};
         return bind((*array)[index], inner, origin);
       };
       if (const auto extremes = extremes_of(*array, slot, origin)) {

@@ -1,6 +1,7 @@
 #include "toolkits/common/formula.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <gemmi/elem.hpp>
 
 #include "base/text.hpp"
@@ -33,6 +34,9 @@ class FormulaReader {
             "cannot read \"{}\": a charge comes last, and an adduct is written with \"·\"",
             clip(rest_, 20));
     if (!rest_.empty()) throw unreadable("an element");
+    for (const auto& [symbol, count] : total) {
+      require(std::isnormal(count), "the count of {} is out of range", symbol);
+    }
     return total;
   }
 

@@ -209,7 +209,7 @@ int Fields::choice(std::string_view key, std::initializer_list<std::string_view>
                    const char* fallback) const {
   const auto* found = std::find(names.begin(), names.end(), text(key, fallback ? fallback : ""));
   if (found != names.end()) return static_cast<int>(found - names.begin());
-  throw must_be(key, fmt::format("{}", fmt::join(names, " or ")));
+  throw must_be(key, fmt::format("{}", fmt::join(names.begin(), names.end(), " or ")));
 }
 
 bool Fields::flag(std::string_view key, bool fallback) const {

@@ -8,7 +8,8 @@
 #include <array>
 #include <set>
 
-// The format: eight bytes of length, a JSON header of that length, then all values, little-endian.
+#include "plan/tensor_header.hpp"
+
 namespace orrery::trainer {
 namespace {
 
@@ -16,10 +17,6 @@ constexpr std::array stored_types{at::kFloat, at::kHalf, at::kBFloat16};
 
 const char* type_name(at::ScalarType type) {
   return type == at::kFloat ? "F32" : type == at::kHalf ? "F16" : "BF16";
-}
-
-Refusal damaged(const Path& path, std::string_view why) {
-  return refuse("{} is damaged: {}", path.string(), why);
 }
 
 }  // namespace
@@ -40,29 +37,10 @@ TensorFiles TensorFiles::of_model(const Path& folder) {
 
 void TensorFiles::add(const Path& path) {
   const auto file = std::make_shared<const File>(path, "r");
-  const auto file_bytes = file->size();
-  std::int64_t header_bytes = 0;
-  constexpr std::int64_t header_start = sizeof header_bytes;
-  file->read(0, &header_bytes, header_start);
-  if (header_bytes < 0 || header_bytes > std::min<std::int64_t>(file_bytes, 100'000'000)) {
-    throw damaged(path, "it has no whole safetensors header");
-  }
-  const auto place = path.string() + " is damaged";
-  const Fields header(Json::parse(file->read(header_start, header_bytes), place), place);
-  metadata_ = header["__metadata__"];
-  for (const auto& [name, description] : header.members()) {
-    if (name == "__metadata__") continue;
-    const Fields fields(description, fmt::format("{}, tensor {}", path.string(), name));
-    Entry entry{.file = file, .shape = fields.integers("shape")};
-    entry.type = stored_types[fields.choice("dtype", {"F32", "F16", "BF16"})];
-    const auto ends = fields.integers("data_offsets", std::int64_t{1} << 50);
-    auto bytes = static_cast<std::int64_t>(at::elementSize(entry.type));
-    bool fits = ends.size() == 2;
-    for (const auto size : entry.shape) fits = fits && !__builtin_mul_overflow(bytes, size, &bytes);
-    if (!fits || bytes != ends[1] - ends[0]) throw fields.wrong("its shape does not fit its size");
-    entry.offset = header_start + header_bytes + ends[0];
-    if (entry.offset + bytes > file_bytes) throw damaged(path, "it ends too soon");
-    entries_[name] = std::move(entry);
+  auto header = read_tensor_header(*file);
+  metadata_ = std::move(header.metadata);
+  for (auto& [name, place] : header.places) {
+    entries_[name] = {file, place.offset, std::move(place.shape), stored_types[place.type]};
   }
 }
 
@@ -81,7 +59,8 @@ Tensor TensorFiles::read(const std::string& name) const {
   if (tensor.numel() == 0) return tensor;
   if (const auto [least, most] = at::aminmax(tensor);
       !std::isfinite(least.item<double>() + most.item<double>())) {
-    throw damaged(entry.file->path(), fmt::format("{} holds values that are not finite", name));
+    throw refuse("{} is damaged: {} holds values that are not finite", entry.file->path().string(),
+                 name);
   }
   return tensor;
 }
