@@ -32,7 +32,7 @@ def show(what: str, call: list[Any], repeat: int, **job: Any) -> None:
     tasks = drive(calls=[call], repeat=repeat, tasks=21, **job)
     first = statistics.median(task["seconds"][0] for task in tasks)
     further = statistics.median(task["repeat_seconds"] for task in tasks) / repeat
-    print(f"| {what} | {first * 1e3:.0f} ms | {further * 1e3:.2g} ms |", flush=True)
+    print(f"| {what} | {first * 1e3:.0f} ms | {further * 1e3:.3g} ms |", flush=True)
 
 
 def main() -> None:
