@@ -11,6 +11,7 @@
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "base/text.hpp"
+#include "base/xml.hpp"
 #include "tools/types.hpp"
 
 namespace orrery::forge {
@@ -75,10 +76,6 @@ std::vector<std::string> supertypes(std::string_view type) {
       known && !known->parent.empty() ? supertypes(known->parent) : std::vector<std::string>();
   types.emplace_back(type);
   return types;
-}
-
-std::string escaped(std::string_view text) {
-  return replace_all(replace_all(text, "&", "&amp;"), "<", "&lt;");
 }
 
 }  // namespace
@@ -185,13 +182,13 @@ std::string to_svg(const ToolGraph& graph) {
         R"svg(<text transform="translate({}) rotate({:.1f})" x="{}" y="4" text-anchor="{}" fill="{}">{}<title>{}, {}</title></text>)svg"
         "\n",
         points[node], 360 * turn + (x < 0 ? 180 : 0), x < 0 ? -6 : 6, x < 0 ? "end" : "start",
-        colour, tool.name, escaped(tool.discipline), name_of(tool.stage));
+        colour, tool.name, xml_text(tool.discipline), name_of(tool.stage));
   }
   for (const auto& [from, to, types] : graph.edges) {
     arrows += fmt::format(R"(<path d="M{} Q0 0 {}" stroke="{}"><title>{}</title></path>)"
                           "\n",
                           points[from], points[to], colours.at(graph.nodes[from]->discipline),
-                          escaped(fmt::to_string(fmt::join(types, ", "))));
+                          xml_text(fmt::to_string(fmt::join(types, ", "))));
   }
   return fmt::format(
       R"svg(<svg xmlns="http://www.w3.org/2000/svg" viewBox="-{0} -{0} {1} {1}" font-family="sans-serif" font-size="11">

@@ -1,7 +1,5 @@
 #include "search/samples.hpp"
 
-#include <set>
-
 #include "store/requests.hpp"
 #include "store/tool_results.hpp"
 
@@ -65,19 +63,6 @@ std::vector<Trajectory> trajectories_of(const SearchTree& tree) {
   const auto advantages = centred(std::move(rewards));
   for (std::size_t i = 0; i < advantages.size(); ++i) trajectories[i].advantage = advantages[i];
   return trajectories;
-}
-
-std::vector<const Step*> whole_question_replies(const SearchTree& tree) {
-  std::vector<const Step*> replies;
-  std::set<std::string_view> heard;
-  for (const auto& turn : tree.turns) {
-    for (const Step& step : turn.steps) {
-      if (!step.call || !step.call->reply || step.delegation()->view != View::WholeQuestion)
-        continue;
-      if (heard.insert(step.call->model).second) replies.push_back(&step);
-    }
-  }
-  return replies;
 }
 
 Request request_of(Store& store, const Call& call) {

@@ -29,9 +29,6 @@ struct Trajectory {
 };
 std::vector<Trajectory> trajectories_of(const SearchTree& tree);
 
-// The first answer to the whole question that the tree got from each expert.
-std::vector<const Step*> whole_question_replies(const SearchTree& tree);
-
 // Just what the model was sent, figures included.
 Request request_of(Store& store, const Call& call);
 

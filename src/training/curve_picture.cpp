@@ -3,8 +3,8 @@
 #include <limits>
 #include <ranges>
 
-#include "base/console.hpp"
 #include "base/text.hpp"
+#include "base/xml.hpp"
 #include "training/curve.hpp"
 
 namespace orrery::routing {
@@ -38,13 +38,6 @@ svg{color:#e6edf3} .page{color:#0d1117} .grid{color:#242b35} .quiet,.single,.ora
 </style>
 )";
 
-std::string escaped(std::string_view text) {
-  std::string xml = replace_all(printable(collapse_space(text)), "&", "&amp;");
-  // XML has no way to write U+FFFE and U+FFFF.
-  for (const auto* banned : {"\xEF\xBF\xBE", "\xEF\xBF\xBF"}) xml = replace_all(xml, banned, "");
-  return replace_all(replace_all(xml, "<", "&lt;"), ">", "&gt;");
-}
-
 Interval interval_of(const CurvePoint& point) {
   return wilson_interval(point.score.accuracy, point.score.questions);
 }
@@ -71,7 +64,7 @@ class Picture {
     add(R"(<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {0} {1}" width="{0}" height="{1}" )"
         R"(role="img"><title>{2}</title>{3})"
         R"(<rect class="page mark" width="{0}" height="{1}" rx="8"/>)",
-        page.right, page.bottom, escaped(title), style);
+        page.right, page.bottom, xml_text(title), style);
     text(24, 34, R"(font-size="19" font-weight="bold")", title);
     text(24, 55, R"(class="quiet" font-size="13")",
          fmt::format("Recorded replies to {} held-out questions; fitted on {} others. "
@@ -93,7 +86,7 @@ class Picture {
     svg_ += fmt::format(element, std::forward<Args>(args)...) + '\n';
   }
   void text(double x, double y, std::string_view attributes, std::string_view words) {
-    add(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes, escaped(words));
+    add(R"(<text x="{:.1f}" y="{:.1f}" {}>{}</text>)", x, y, attributes, xml_text(words));
   }
   void line(Box ends, std::string_view colour, std::string_view attributes = "") {
     add(R"(<path class="line {}" d="M{:.1f} {:.1f}L{:.1f} {:.1f}" {}/>)", colour, ends.left,

@@ -254,7 +254,6 @@ TEST(Search, TrajectoriesRunFromTheRootToEachScoredLeaf) {
     found.emplace_back(keys, trajectory.correct, trajectory.advantage);
   }
   EXPECT_EQ(found, (decltype(found){{"ac", true, 0.5}, {"ad", false, -0.5}}));
-  EXPECT_EQ(whole_question_replies(tree), std::vector{tree.turns[1].steps.data()});
 }
 
 }  // namespace
