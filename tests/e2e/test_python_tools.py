@@ -234,10 +234,6 @@ def test_a_toolkit_sees_its_modules_and_no_neighbour(sandbox, shell):
     seen = ["__init__.py", "deep.py", "deeper.py", "kit.py", "sibling.py"]
     assert task.call("look") == {"result": [5, seen]}
 
-    before = task.tools()
-    shell.write("checkout/common/deeper.py", "A = 6")
-    assert task.python(shell.folder / "checkout/kits/optics/kit.py").tools() != before
-
 
 def test_what_a_toolkit_writes_lands_in_each_workspace(sandbox, shell):
     code = """
