@@ -11,7 +11,8 @@ import json
 import re
 from pathlib import Path
 
-from learning import MODEL, ROOT, Rows, Workplace, mean_and_error, write_rows
+from learning import MODEL, Rows, Workplace, mean_and_error, write_rows
+from processes import ROOT
 
 # Chains of speeds, times and distances: what this model can learn in half an hour of one core.
 SCENES = (

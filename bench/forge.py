@@ -7,7 +7,6 @@ second. Computing tools are those of the stages computation and analysis.
 """
 
 import json
-import os
 import subprocess
 import sys
 import tempfile
@@ -16,27 +15,25 @@ from collections import Counter
 from contextlib import suppress
 from pathlib import Path
 
-HERE = Path(__file__).parent
-PROGRAM = Path(os.environ.get("ORRERY_BIN", HERE.parent / "build/release/bin")) / "orrery"
+from processes import ORRERY, cpu_seconds, descendants, memory_mb
+
 PAPER_COUNT = "11074"
 
 
-def sample(process: int, cpu: dict[int, float]) -> int:
-    """Notes the CPU seconds of a process and its descendants, and returns their resident bytes."""
-    resident = 0
-    with suppress(OSError):
-        fields = Path(f"/proc/{process}/stat").read_text().rpartition(")")[2].split()
-        cpu[process] = (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
-        resident = int(fields[21]) * os.sysconf("SC_PAGE_SIZE")
-        for children in Path(f"/proc/{process}/task").glob("*/children"):
-            resident += sum(sample(int(child), cpu) for child in children.read_text().split())
+def sample(process: int, cpu: dict[int, float]) -> float:
+    """Notes the CPU seconds of a process and its descendants, and returns their resident MB."""
+    resident = 0.0
+    for member in process, *descendants(process):
+        with suppress(OSError):
+            cpu[member] = cpu_seconds(member)
+            resident += memory_mb(member, "VmRSS")
     return resident
 
 
 def measure(*arguments: str) -> str:
     cpu: dict[int, float] = {}
-    peak, start = 0, time.monotonic()
-    with subprocess.Popen([PROGRAM, *arguments]) as process:
+    peak, start = 0.0, time.monotonic()
+    with subprocess.Popen([ORRERY, *arguments]) as process:
         while process.poll() is None:
             peak = max(peak, sample(process.pid, cpu))
             time.sleep(0.1)
@@ -44,12 +41,12 @@ def measure(*arguments: str) -> str:
         sys.exit(process.returncode)
     return (
         f"{time.monotonic() - start:.1f} s; {sum(cpu.values()):.1f} s of CPU, "
-        f"{cpu.get(process.pid, 0):.1f} of them outside the workers; {peak / 1e6:.0f} MB"
+        f"{cpu.get(process.pid, 0):.1f} of them outside the workers; {peak:.0f} MB"
     )
 
 
 def report_variety(folder: Path) -> None:
-    listing = subprocess.run([PROGRAM, "tools", "list", "--json"], capture_output=True, check=True)
+    listing = subprocess.run([ORRERY, "tools", "list", "--json"], capture_output=True, check=True)
     stages = {tool["name"]: tool["stage"] for tool in json.loads(listing.stdout)}
     computing = {name for name, stage in stages.items() if stage in ("computation", "analysis")}
     tasks = [json.loads(line) for line in (folder / "tasks.jsonl").read_text().splitlines()]

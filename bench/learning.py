@@ -12,7 +12,6 @@ WORK, so repeating the command resumes it. --train-only leaves the test question
 import argparse
 import gzip
 import json
-import os
 import random
 import shutil
 import subprocess
@@ -25,9 +24,8 @@ from statistics import mean, stdev
 from typing import Any
 
 import simulated_pool as pool
+from processes import ORRERY, ROOT
 
-ROOT = Path(__file__).resolve().parents[1]
-ORRERY = Path(os.environ.get("ORRERY_BIN", ROOT / "build/release/bin")) / "orrery"
 MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 COST_WEIGHT = 20
 ROUTER_CAPS = (0.0002, 0.0005, 0.001, 0.002, 0.004)
