@@ -30,8 +30,8 @@ class Fuzz : public testing::TestWithParam<Target> {
 TEST_P(Fuzz, SeedsAndTheirSplicesKeepThePromises) {
   for (const auto& seed : seeds) check(seed);
   for (int round = 0; round < 300; ++round) {
-    const auto [before, middle, after] = pieces();
-    check(before + pieces()[1] + after);
+    auto [before, middle, after] = pieces();
+    check(before.append(pieces()[1]).append(after));
   }
 }
 
