@@ -93,6 +93,7 @@ struct Desk::Day {
 
   std::string date;
   Gateway gateway;
+  const Money paid_earlier = paid_by_run(gateway.store(), gateway.run().id);
   std::atomic<std::int64_t> episodes = run_totals(gateway.store(), gateway.run().id).next_position;
 };
 
@@ -238,7 +239,8 @@ bool Desk::is_open() const {
 }
 
 std::string Desk::metrics() {
-  const Money spent = paid_by_run(store_, today()->gateway.run().id);
+  const auto day = today();
+  const Money spent = day->paid_earlier + day->gateway.spent();
   const std::scoped_lock lock(mutex_);
   return metrics_.text(seated_, spent, options_.daily_budget);
 }

@@ -6,6 +6,7 @@ import contextlib
 import http.client
 import io
 import json
+import re
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
@@ -218,6 +219,8 @@ def test_both_caps_hold_and_the_day_outlasts_a_restart(team, serve):
             statuses = list(pool.map(lambda _, s=server: s.request(CHAT, HELLO)[0], range(24)))
         assert set(statuses) <= {200, 429} and 0.002 < team.billed_usd <= 0.004
         assert "--daily-budget" in refusal(server, 429)["message"]
+        spent = re.search(r"^orrery_spent_today_usd (.+)", server.request("/metrics")[1], re.M)
+        assert float(spent[1]) == pytest.approx(team.billed_usd)
         server.stop()
 
 
