@@ -154,9 +154,10 @@ def probe_errors(probed, job, samples, policy, reference):
     loss = backpropagate(job, samples, policy, policy, reference)
     gradients = {f"gradient.{name}": t.grad for name, t in trained_tensors(policy).items()}
     assert gradients.keys() == {name for name in probed if name.startswith("gradient.")}
+    lines = {id(sample): line for line, sample in enumerate(samples, 2)}  # Siblings may be equal.
     with torch.no_grad():
         logits = {
-            f"logits.{samples.index(sample) + 2}": predict(policy, sample)[0]
+            f"logits.{lines[id(sample)]}": predict(policy, sample)[0]
             for sample, _, _ in weigh(job["objective"], samples)
         }
     assert logits.keys() == {name for name in probed if name.startswith("logits.")}
