@@ -22,6 +22,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_BUILD_RPATH ${ORRERY_PREFIX}/lib)
 # Designated initializers may leave fields at their defaults.
 add_compile_options(-Wall -Wextra -Wno-missing-field-initializers)
+# Or position-independent code could not inline its own functions.
+add_compile_options(-fno-semantic-interposition)
 
 find_package(Boost CONFIG REQUIRED COMPONENTS json)
 find_package(fmt REQUIRED)

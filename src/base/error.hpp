@@ -38,6 +38,11 @@ Error stopped(fmt::format_string<Args...> message, Args&&... args) {
   return {Error::Kind::Stopped, fmt::format(message, std::forward<Args>(args)...)};
 }
 
+// For a saved file of a version that this release does not know.
+inline Error too_new(std::string_view what) {
+  return bad_input("{} was written by a later Orrery; upgrade to read it", what);
+}
+
 inline Error interrupted() { return stopped("interrupted"); }
 
 }  // namespace orrery

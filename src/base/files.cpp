@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -43,6 +44,13 @@ int open_draft(Path& draft) {
 
 Descriptor::~Descriptor() {
   if (descriptor_ >= 0) close(descriptor_);
+}
+
+void allow_many_open_files() {
+  rlimit limit{};
+  getrlimit(RLIMIT_NOFILE, &limit);
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
 }
 
 std::string system_error_text() { return std::generic_category().message(errno); }
@@ -104,6 +112,12 @@ void write_file(const Path& path, std::string_view bytes) {
   FileWriter file(path);
   file.write(bytes);
   file.finish();
+}
+
+void make_folder(const Path& folder) {
+  std::error_code error;
+  create_directories(folder, error);
+  if (error) throw bad_input("cannot make the folder {}: {}", folder.string(), error.message());
 }
 
 void require_space(const Path& folder, std::uintmax_t bytes, std::string_view variable) {

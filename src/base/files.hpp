@@ -23,6 +23,9 @@ class Descriptor {
   int descriptor_;
 };
 
+// Raises the limit on open files, usually 1024, as far as this user may.
+void allow_many_open_files();
+
 // What errno says.
 std::string system_error_text();
 
@@ -53,6 +56,9 @@ class FileWriter {
 };
 
 void write_file(const Path& path, std::string_view bytes);
+
+// With its parents, unless it is there. Bad input if it cannot be made.
+void make_folder(const Path& folder);
 
 // Throws if the disk of `folder` has no room for `bytes`. The environment `variable` moves it.
 void require_space(const Path& folder, std::uintmax_t bytes, std::string_view variable);

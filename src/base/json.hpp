@@ -34,6 +34,13 @@ std::optional<double> number_at(const Json& value, std::string_view pointer);
 std::int64_t integer_at(const Json& value, std::string_view pointer);
 bool flag_at(const Json& value, std::string_view pointer);
 
+// The member `key`, made an object or an array if it is something else.
+JsonObject& object_in(JsonObject& parent, std::string_view key);
+JsonArray& array_in(JsonObject& parent, std::string_view key);
+
+// Copies the members of `from` that are not null, merging objects member by member.
+void merge(const JsonObject& from, JsonObject& into);
+
 // A string's own text, nothing for null, and the JSON of anything else.
 std::string as_text(const Json& value);
 

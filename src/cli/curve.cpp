@@ -54,9 +54,7 @@ int draw_curve(const CurveFlags& flags) {
         "the curve needs --recorded DIR; `orrery profile` and then `orrery runs export last "
         "--format recorded` make one");
   }
-  std::error_code error;
-  std::filesystem::create_directories(flags.out, error);
-  if (error) throw bad_input("cannot make the folder {}: {}", flags.out, error.message());
+  make_folder(flags.out);
 
   std::optional<routing::Casebook> train;
   BenchmarkOptions training = options;

@@ -26,7 +26,7 @@ Path forge_on_ray(const Forging& forging, const Spread& spread, const JsonObject
   const auto file = [&](Shard shard) { return folder(shard.count) / file_name(shard); };
   const auto collect = [&](const Order& order) {
     const Path made = order.output() / file_name(order.shard);
-    create_directories(folder(order.shard.count));
+    make_folder(folder(order.shard.count));
     write_file(file(order.shard), read_file(made, file_size(made)));
   };
   make_folder(forging.out);

@@ -21,7 +21,7 @@ int init(const InitOptions& options) {
     files[options.config] =
         starter_configuration(Catalogue({.value = JsonObject()}), options.local_only);
   } else {
-    std::filesystem::create_directories(options.prompts);
+    make_folder(options.prompts);
     for (const auto& [name, text] : embedded_files()) {
       if (Path(name).parent_path() == "prompts")
         files[options.prompts / Path(name).filename()] = text;

@@ -1,10 +1,9 @@
-#include <sys/resource.h>
-
 #include <csignal>
 #include <exception>
 
 #include "base/console.hpp"
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/commands.hpp"
 
 namespace orrery {
@@ -31,14 +30,6 @@ void declare(const CommandLine& program) {
   add_completion(program);
 }
 
-// Every call in flight holds a socket.
-void allow_many_open_files() {
-  rlimit limit{};
-  getrlimit(RLIMIT_NOFILE, &limit);
-  limit.rlim_cur = limit.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &limit);
-}
-
 int report(const std::exception& error, Error::Kind kind) {
   set_status_line("");
   notice(error.what());
@@ -52,7 +43,7 @@ int main(int argc, char** argv) {
   // Both become errors of the write that caused them.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
-  orrery::allow_many_open_files();
+  orrery::allow_many_open_files();  // A call in flight holds a socket, and a task's sandbox ten.
   try {
     return orrery::CommandLine::run(argc, argv, orrery::declare);
   } catch (const orrery::Error& error) {

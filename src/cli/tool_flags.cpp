@@ -62,9 +62,7 @@ std::vector<InputFile> FileFlags::read() const {
     refuse_unmerged_log(path);
     inputs.push_back({name, read_file(path, max_input_bytes)});
   }
-  std::error_code error;
-  if (!out.empty()) std::filesystem::create_directories(out, error);
-  if (error) throw bad_input("cannot make the folder {}: {}", out, error.message());
+  if (!out.empty()) make_folder(out);
   return inputs;
 }
 

@@ -17,7 +17,7 @@ constexpr std::size_t most_pictures = 12;
 
 const Tool& search_tool() {
   static const Tool tool{
-      .name = "search_tools",
+      .name = std::string(search_tool_name),
       .description = "Finds more tools, by a few words on what they should do.",
       .stage = Stage::Query,
       .schema = parse_json(R"({"type": "object", "properties": {"query": {"type": "string"}},
@@ -31,7 +31,7 @@ void add_once(std::vector<const Tool*>& tools, const Tool* tool) {
 }
 
 bool is_search(const CallTool& call, const Toolbox& toolbox) {
-  return call.tool == search_tool().name && !toolbox.find(call.tool);
+  return call.tool == search_tool_name && !toolbox.find(call.tool);
 }
 
 std::vector<const Tool*> found_by(const CallTool& search, const Toolbox& toolbox) {

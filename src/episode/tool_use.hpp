@@ -9,6 +9,8 @@
 // How policies show tools to a model, and how a tool step is carried out.
 namespace orrery {
 
+inline constexpr std::string_view search_tool_name = "search_tools";
+
 // What a model is shown at first: the whole of a small catalogue; of a large one, the `count` that
 // suit the question best, the primitives that it will need, and a tool that searches the rest.
 std::vector<const Tool*> first_tools(const Question& question, const Toolbox& toolbox,

@@ -62,7 +62,7 @@ Json question_record(Store& store, const Json& episode, const Path& folder) {
       throw bad_input("the store lacks this run's figures: no live model was shown them");
     const auto name =
         fmt::format("images/{}.{}", as_text(hash), split(figure->media_type, '/').back());
-    create_directories(folder / "images");
+    make_folder(folder / "images");
     if (!exists(folder / name)) write_file(folder / name, figure->bytes);
     images.emplace_back(name);
   }
@@ -131,7 +131,7 @@ void export_recording(Store& store, const Run& run, const Path& folder) {
   }
   const Path draft = target.string() + ".orrery.part";
   remove_all(draft);  // A killed export may have left it.
-  create_directories(draft);
+  make_folder(draft);
   try {
     write_recording(store, run, draft);
     rename(draft, target);

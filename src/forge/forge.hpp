@@ -2,20 +2,17 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <string>
 #include <vector>
 
 #include "episode/prompts.hpp"
+#include "forge/cells.hpp"
 #include "forge/repertoire.hpp"
 #include "forge/shards.hpp"
 #include "models/gateway.hpp"
 
 // Sets of tasks and traces. docs/forge.md has the files' format.
 namespace orrery::forge {
-
-// Weights by name, on any scale.
-using Shares = std::map<std::string, double>;
 
 struct SetOptions {
   std::size_t count = 0;
@@ -44,8 +41,6 @@ std::size_t forge_shard(const Path& folder, Shard shard, const SetOptions& optio
 JsonObject settings_of(const SetOptions& options, const Repertoire& repertoire,
                        const Prompts& prompts);
 
-// Bad input if it cannot be made.
-void make_folder(const Path& folder);
 std::string task_id(std::int64_t seed, std::size_t index);
 
 struct Verification {

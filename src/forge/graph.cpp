@@ -64,20 +64,6 @@ Tools way_to(std::string_view type, const Tool& user, const Paths& paths,
   return best;
 }
 
-// `type` and every type that it is a subtype of.
-std::vector<std::string> supertypes(std::string_view type) {
-  if (const auto element = element_type(type); !element.empty()) {
-    auto types = supertypes(element);
-    for (auto& each : types) each += "[]";
-    return types;
-  }
-  const auto* known = find_type(type);
-  auto types =
-      known && !known->parent.empty() ? supertypes(known->parent) : std::vector<std::string>();
-  types.emplace_back(type);
-  return types;
-}
-
 }  // namespace
 
 bool is_vague(std::string_view type) {

@@ -70,10 +70,7 @@ void Repertoire::offer(std::size_t index) {
   const auto& trials = entries_[index].trials;
   for (std::size_t find = 0; find < scene.finds.size() && !trials.empty(); ++find) {
     const auto& type = scene.finds[find].type;
-    std::vector<std::string_view> kinds{type};
-    while (const auto* known = type.ends_with("[]") ? nullptr : find_type(kinds.back())) {
-      kinds.push_back(known->parent);
-    }
+    auto kinds = type.ends_with("[]") ? std::vector{type} : supertypes(type);
     std::erase_if(kinds, is_vague);
     for (std::size_t other = 0; other < scenes_.size(); ++other) {
       for (std::size_t i = 0; i < scenes_[other].slots.size(); ++i) {

@@ -77,10 +77,8 @@ void take_prior_from_type(Slot& slot) {
 std::string symbol_for(std::string_view type) {
   static const Json symbols =
       parse_toml(embedded_files().at("data/symbols.toml"), "data/symbols.toml").value;
-  while (!type.empty()) {
-    if (const Json* symbol = symbols.get_object().if_contains(type)) return as_text(*symbol);
-    const ScientificType* known = find_type(type);
-    type = known ? std::string_view(known->parent) : "";
+  for (const auto& kind : supertypes(type.substr(0, type.find('[')))) {
+    if (const Json* symbol = symbols.get_object().if_contains(kind)) return as_text(*symbol);
   }
   return "X";
 }

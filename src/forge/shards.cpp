@@ -2,6 +2,7 @@
 
 #include "base/base64.hpp"
 #include "base/error.hpp"
+#include "forge/lines.hpp"
 
 namespace orrery::forge {
 
@@ -24,15 +25,6 @@ void ShardWriter::write(const Draft& draft) {
   file_.write(dump_json(line) + '\n');
 }
 
-Json ShardReader::File::read() {
-  std::string text;
-  std::getline(lines, text);
-  ++line;
-  auto json = parse_json(text);
-  if (json) return std::move(*json);
-  throw bad_input("{}, line {}: the shard is cut short or damaged", path.string(), line);
-}
-
 ShardReader::ShardReader(const std::vector<Path>& folders, const JsonObject& settings) {
   for (const auto& folder : folders) {
     bool has_shard = false;
@@ -50,8 +42,8 @@ ShardReader::ShardReader(const std::vector<Path>& folders, const JsonObject& set
 }
 
 void ShardReader::open(const Path& path, const JsonObject& settings) {
-  File file{path, std::ifstream(path)};
-  const Json head = file.read();
+  TextStream file(path);
+  const Json head = next_line(file).json();
   for (const auto& [key, value] : settings) {
     const auto theirs = dump_json(json_at(head, "/settings/" + std::string(key)));
     if (theirs == dump_json(value)) continue;
@@ -67,10 +59,12 @@ void ShardReader::open(const Path& path, const JsonObject& settings) {
 }
 
 Draft ShardReader::next() {
-  const Json line = files_.at(place_++ % count_ + 1).read();
-  return {static_cast<int>(integer_at(line, "/attempts")), integer_at(line, "/digest"),
-          object_at(line, "/task"), std::string(text_at(line, "/trace")),
-          from_base64(text_at(line, "/figure")).value_or("")};
+  const Line line = next_line(files_.at(place_++ % count_ + 1));
+  const Json draft = line.json();
+  auto figure = from_base64(text_at(draft, "/figure"));
+  if (!figure) throw bad_input("{}: its figure is damaged", line.place);
+  return {static_cast<int>(integer_at(draft, "/attempts")), integer_at(draft, "/digest"),
+          object_at(draft, "/task"), std::string(text_at(draft, "/trace")), *std::move(figure)};
 }
 
 }  // namespace orrery::forge

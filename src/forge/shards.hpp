@@ -1,7 +1,6 @@
 #pragma once
 
 #include <cstdint>
-#include <fstream>
 #include <map>
 #include <string>
 #include <vector>
@@ -9,6 +8,7 @@
 #include "base/files.hpp"
 #include "base/json.hpp"
 #include "evaluation/shard.hpp"
+#include "questions/formats/text_stream.hpp"
 
 // A shard of a set is one file of JSON lines: the set's settings, and then a draft for each of the
 // shard's places. Drafts may repeat a question, which only the merge can know.
@@ -46,16 +46,9 @@ class ShardReader {
   Draft next();
 
  private:
-  struct File {
-    Path path;
-    std::ifstream lines;
-    std::int64_t line = 0;
-
-    Json read();
-  };
   void open(const Path& path, const JsonObject& settings);
 
-  std::map<std::int64_t, File> files_;  // by number
+  std::map<std::int64_t, TextStream> files_;  // by number
   std::int64_t count_ = 0;
   std::int64_t place_ = 0;
 };

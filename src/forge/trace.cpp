@@ -1,32 +1,17 @@
 #include "forge/trace.hpp"
 
 #include <algorithm>
-#include <cmath>
 
 #include "base/text.hpp"
 #include "episode/tool_use.hpp"
 #include "forge/numbers.hpp"
 #include "grading/grade.hpp"
-#include "models/providers/dialect.hpp"
+#include "models/providers/chat.hpp"
 #include "policies/agent.hpp"
 #include "tools/references.hpp"
-#include "tools/types.hpp"
 
 namespace orrery::forge {
 namespace {
-
-constexpr std::string_view search_tool = "search_tools";
-
-// The script's turn: some words, and one call.
-const ToolResult& say_and_call(State& state, const Context& context, std::string_view said,
-                               std::string_view tool, const Json& arguments) {
-  const std::string words(said);
-  const auto id = fmt::format("call_{}", state.size() + 1);
-  const Reply reply{.text = words, .tool_calls = {{id, std::string(tool), dump_json(arguments)}}};
-  step(state, {{{CallTool{std::string(tool), arguments, id}, words}}, {Call{.reply = reply}}},
-       context);
-  return state.steps.back().result.value();
-}
 
 // One of the slips that models make: a wrong name, a missing argument, a quantity of the wrong
 // dimension, an output that does not exist, or the wrong tool.
@@ -50,14 +35,6 @@ CallTool slip(const Tool& tool, JsonObject arguments, const std::vector<const To
     arguments.erase(name);
   }
   return {tool.name, arguments};
-}
-
-std::string whole(const HttpBody& body) {
-  std::string bytes(body.size(), '\0');
-  for (std::size_t done = 0; done < bytes.size();) {
-    done += body.read(done, &bytes[done], bytes.size() - done);
-  }
-  return bytes;
 }
 
 class Performance {
@@ -114,11 +91,7 @@ class Performance {
 
     Request request = agent_conversation(state_, context_, false);
     request.messages.push_back({Role::Assistant, {{reply}}});
-
-    const Figures figures(request);
-    JsonObject body = Registered<Dialect>::named("chat").encode({{}, request, figures}).body;
-    if (!figures.empty())
-      body = parse_json(whole(figures.splice(dump_json(body)))).value().as_object();
+    JsonObject body = as_chat(request);
     JsonArray& messages = body.at("messages").as_array();
     for (std::size_t index = 1; index < messages.size(); ++index) {
       if (request.messages[index].is_error) messages[index - 1].as_object()["weight"] = 0;
@@ -146,7 +119,7 @@ class Performance {
 
   const ToolResult& call(std::string_view tool, const Json& arguments) {
     shown_.push_back(offered_.size() + others_shown_);
-    calls_ += tool == search_tool ? 0 : 1;
+    calls_ += tool == search_tool_name ? 0 : 1;
     return say_and_call(state_, context_, std::exchange(words_, ""), tool, arguments);
   }
 
@@ -155,11 +128,12 @@ class Performance {
     const auto& what = task_.program.find(result.link).what;
     for (const auto& query : {what, replace_all(tool.name, "_", " ")}) {
       const Json arguments = JsonObject{{"query", query}};
-      const State asking{.steps = {{.action = {CallTool{std::string(search_tool), arguments}}}}};
+      const State asking{
+          .steps = {{.action = {CallTool{std::string(search_tool_name), arguments}}}}};
       auto found = with_found_tools(offered_, asking, toolbox());
       if (!std::ranges::contains(found, &tool)) continue;
       words_ += aim("forge.search", result);
-      call(search_tool, arguments);
+      call(search_tool_name, arguments);
       offered_ = std::move(found);
       return true;
     }
@@ -178,52 +152,17 @@ class Performance {
   std::string words_;                    // of the coming turn
 };
 
-// The last digits of a result may differ between processors.
-bool says_the_same(std::string_view a, std::string_view b) {
-  const auto close = [](double x, double y) { return is_near(x, y, 1e-6); };
-  const auto words = [](std::string_view text) {
-    std::string rest(text);
-    std::erase_if(rest, [](char c) { return c >= '0' && c <= '9'; });
-    return rest;
-  };
-  return a == b ||
-         (words(a) == words(b) && std::ranges::equal(numbers_in(a), numbers_in(b), close));
-}
-
-std::optional<std::string> answer_fault(const Json& trace, const Json& task,
-                                        const std::vector<PastResult>& results) {
-  const auto reference = text_at(trace, "/result/reference");
-  if (!is_reference(reference)) return "it does not say which result is the answer";
-  const auto found = resolve(reference, results, "");
-  if (!found) return found.error();
-  const auto unit = text_at(trace, "/result/unit");
-  const ScientificType* type = find_type(found->type);
-  double value = number_at(*found->value, "").value_or(0);
-  if (!found->unit.empty()) {
-    value =
-        convert_strictly(value, found->unit, unit, type ? type->temperature : Temperature::Reading)
-            .value_or(0);
-  }
-  if (flag_at(trace, "/result/magnitude")) value = std::abs(value);
-
-  Question question{.unit = std::string(text_at(task, "/unit"))};
-  for (const auto& option : array_at(task, "/options")) question.options.push_back(as_text(option));
-  const Gold gold{json_at(task, "/answer")};
-  const auto key = static_cast<std::size_t>(as_text(gold.answer)[0] - 'A');
-  const bool agrees = question.options.empty()
-                          ? is_near(value, number_at(gold.answer, "").value_or(NAN), 1e-5)
-                          : key < question.options.size() &&
-                                question.options[key] == quantity_text(rounded(value, 3), unit);
-  if (!agrees)
-    return fmt::format("its calls give {}, which is not its task's answer",
-                       quantity_text(value, unit));
-  const auto reply = text_at(array_at(trace, "/messages").back(), "/content");
-  if (!grade(reply, question, gold, {.tolerance = 0.001}).correct())
-    return "its last reply is not its task's answer";
-  return {};
-}
-
 }  // namespace
+
+const ToolResult& say_and_call(State& state, const Context& context, std::string_view said,
+                               std::string_view tool, const Json& arguments) {
+  const std::string words(said);
+  const auto id = fmt::format("call_{}", state.size() + 1);
+  const Reply reply{.text = words, .tool_calls = {{id, std::string(tool), dump_json(arguments)}}};
+  step(state, {{{CallTool{std::string(tool), arguments, id}, words}}, {Call{.reply = reply}}},
+       context);
+  return state.steps.back().result.value();
+}
 
 Actor::Actor(const Prompts& prompts)
     : prompts_(prompts),
@@ -245,36 +184,6 @@ std::optional<JsonObject> Actor::solve(const Task& task, bool stumbles, Dice& di
     if (std::ranges::all_of(order, performs)) return performance.conclude();
   }
   return {};
-}
-
-std::optional<std::string> Actor::replay(const Json& trace, const Json& task, Instance& tools) {
-  const Context context{nobody_, prompts_, caller_, tools};
-  tools.forget_results();
-  const JsonArray& messages = array_at(trace, "/messages");
-  const auto quoted = dump_json(json_at(task, "/question"));
-  if (messages.size() < 3 ||
-      !dump_json(messages[1]).contains(quoted.substr(1, quoted.size() - 2))) {
-    return "it does not ask its task's question";
-  }
-  State state;
-  std::vector<PastResult> results;
-  for (std::size_t index = 2; index + 1 < messages.size(); index += 2) {
-    const auto name = text_at(messages[index], "/tool_calls/0/function/name");
-    // What a search finds changes with the catalogue, and nothing is computed from it.
-    if (name == search_tool) continue;
-    const auto arguments =
-        read_arguments(json_at(messages[index], "/tool_calls/0/function/arguments"));
-    const ToolResult& result = say_and_call(state, context, "", name, arguments);
-    results.push_back({result.is_error ? nullptr : tools.toolbox().find(name), result.value});
-    const bool meant_to_fail = json_at(messages[index], "/weight") == 0;
-    const bool same = meant_to_fail
-                          ? result.is_error
-                          : says_the_same(result.text, text_at(messages[index + 1], "/content"));
-    if (!same)
-      return fmt::format("call {}, of {}, now gives: {}", index / 2, name,
-                         clip(collapse_space(result.text), 200));
-  }
-  return answer_fault(trace, task, results);
 }
 
 }  // namespace orrery::forge

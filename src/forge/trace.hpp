@@ -10,6 +10,10 @@ namespace orrery::forge {
 
 inline constexpr int trace_version = 1;
 
+// A script's turn: some words, and one call.
+const ToolResult& say_and_call(State& state, const Context& context, std::string_view said,
+                               std::string_view tool, const Json& arguments);
+
 // Plays the tool agent's part from a script, through the same `step` and the same conversation as
 // an evaluation, so that a trace holds what a model would be shown. Thread-safe.
 class Actor {

@@ -1,10 +1,8 @@
-#include <cstdio>
-#include <memory>
 #include <unordered_map>
 
 #include "base/console.hpp"
-#include "base/text.hpp"
 #include "forge/forge.hpp"
+#include "forge/lines.hpp"
 #include "forge/trace.hpp"
 
 namespace orrery::forge {
@@ -12,68 +10,30 @@ namespace {
 
 constexpr std::size_t verified_at_once = 256;
 
-// The lines of a file that may be larger than memory.
-class Lines {
- public:
-  explicit Lines(const Path& path)
-      : path_(path), file_(std::fopen(path.c_str(), "re"), std::fclose) {
-    if (!file_) throw bad_input("cannot read {}: {}", path.string(), system_error_text());
-  }
-
-  // Empty at the end. Blank lines are skipped.
-  std::string next() {
-    std::string line;
-    std::array<char, 1 << 14> piece{};
-    while (std::fgets(piece.data(), piece.size(), file_.get())) {
-      line += piece.data();
-      if (!line.ends_with('\n') && !std::feof(file_.get())) continue;
-      ++number_;
-      if (!trim(line).empty()) return line;
-      line.clear();
-    }
-    return line;
-  }
-
-  std::string place() const { return fmt::format("{}, line {}", path_.string(), number_); }
-
- private:
-  Path path_;
-  std::unique_ptr<std::FILE, int (*)(std::FILE*)> file_;
-  std::size_t number_ = 0;
-};
-
 struct Pair {
-  std::string task, task_place, trace, trace_place;
+  Line task, trace;
   std::string shape, split;
   std::optional<std::string> fault;
 };
 
-Json read_line(std::string_view line, std::string_view place) {
-  auto json = parse_json(decode_text(line, place));
-  if (!json) throw bad_input("{}: {}", place, json.error());
-  return std::move(*json);
-}
-
 void check(Pair& pair, Actor& actor, Instance& tools) {
-  const Json task = read_line(pair.task, pair.task_place),
-             trace = read_line(pair.trace, pair.trace_place);
-  if (integer_at(trace, "/version") > trace_version)
-    throw bad_input("{} was written by a later Orrery; upgrade to read it", pair.trace_place);
+  const Json task = pair.task.json(), trace = pair.trace.json();
+  if (integer_at(trace, "/version") > trace_version) throw too_new(pair.trace.place);
   if (integer_at(trace, "/version") != trace_version) {
-    throw bad_input("{}: this Orrery reads traces of version {}", pair.trace_place, trace_version);
+    throw bad_input("{}: this Orrery reads traces of version {}", pair.trace.place, trace_version);
   }
   pair.shape = text_at(task, "/shape");
   pair.split = text_at(task, "/split");
   const bool matches =
       json_at(task, "/id") == json_at(trace, "/id") && pair.split == text_at(trace, "/split");
   pair.fault = matches ? actor.replay(trace, task, tools)
-                       : "its id or split is not that of " + pair.task_place;
+                       : "its id or split is not that of " + pair.task.place;
 }
 
 }  // namespace
 
 Verification verify_set(const Path& folder, Workers& workers) {
-  Lines tasks(folder / "tasks.jsonl"), traces(folder / "traces.jsonl");
+  TextStream tasks(folder / "tasks.jsonl"), traces(folder / "traces.jsonl");
   const Prompts prompts;
   Actor actor(prompts);
   Verification verification;
@@ -81,10 +41,10 @@ Verification verify_set(const Path& folder, Workers& workers) {
   while (true) {
     std::vector<Pair> batch;
     while (batch.size() < verified_at_once) {
-      Pair pair{tasks.next(), tasks.place(), traces.next(), traces.place()};
-      if (pair.task.empty() && pair.trace.empty()) break;
-      if (pair.task.empty()) throw failed("{}: this trace has no task", pair.trace_place);
-      if (pair.trace.empty()) throw failed("{}: this task has no trace", pair.task_place);
+      Pair pair{next_line(tasks), next_line(traces)};
+      if (pair.task.text.empty() && pair.trace.text.empty()) break;
+      if (pair.task.text.empty()) throw failed("{}: this trace has no task", pair.trace.place);
+      if (pair.trace.text.empty()) throw failed("{}: this task has no trace", pair.task.place);
       batch.push_back(std::move(pair));
     }
     if (batch.empty()) break;
@@ -93,7 +53,7 @@ Verification verify_set(const Path& folder, Workers& workers) {
     for (Pair& pair : batch) {
       if (splits.emplace(pair.shape, pair.split).first->second != pair.split)
         pair.fault = "its shape is in both splits";
-      if (pair.fault) verification.faults.push_back(pair.trace_place + ": " + *pair.fault);
+      if (pair.fault) verification.faults.push_back(pair.trace.place + ": " + *pair.fault);
     }
     set_status_line(fmt::format("{} traces", verification.traces += batch.size()));
   }

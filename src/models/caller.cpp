@@ -54,6 +54,7 @@ struct Caller::Pending {
   Model& model;
   const Request& request;
   Call call;
+  Json stored_request;
   int attempt = 0;
 
   std::uint32_t seed() const { return digest_prefix(call.key) & 0x7FFFFFFF; }
@@ -93,7 +94,8 @@ Call Caller::call(Model& model, const Request& request, int sample) {
   JsonArray which{reply_settings(model), draw(), sample};
   if (sampling_.is_set())
     which.push_back(JsonArray{sampling_.temperature.value_or(-1), sampling_.output_limit(spec)});
-  call.key = sha256(dump_json(which) + dump_json(to_json(request))).substr(0, 32);
+  pending.stored_request = to_json(request);
+  call.key = sha256(dump_json(which) + dump_json(pending.stored_request)).substr(0, 32);
   try {
     replay_or_send(pending);
   } catch (const Error&) {
@@ -189,7 +191,7 @@ void Caller::send_once(Pending& pending) {
     gateway_.spent_nanos_ += call.cost.nanos;
     cost_nanos_ += call.cost.nanos;
     const auto reply = dump_json(to_json(*call.reply));
-    add_call(store, id_, {call.key, spec.name, to_json(pending.request), reply, call.cost},
+    add_call(store, id_, {call.key, spec.name, std::move(pending.stored_request), reply, call.cost},
              figures_of(pending.request), hold);
     if (!paid && call.cost > Money{}) {
       gateway_.halt(bad_input("{} has a price of 0, but its provider charged {}; set its price",

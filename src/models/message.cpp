@@ -1,5 +1,7 @@
 #include "models/message.hpp"
 
+#include <algorithm>
+
 #include "base/names.hpp"
 
 namespace orrery {
@@ -35,6 +37,29 @@ Json to_json(const Message& message) {
 }
 
 }  // namespace
+
+void add_paragraph(std::string_view paragraph, std::string& text) {
+  if (!text.empty() && !paragraph.empty()) text += "\n\n";
+  text += paragraph;
+}
+
+std::string text_of(std::span<const Part> parts) {
+  std::string text;
+  for (const auto& part : parts) {
+    if (!part.image) add_paragraph(part.text, text);
+  }
+  return text;
+}
+
+bool has_image(std::span<const Part> parts) {
+  return std::ranges::any_of(parts, [](const Part& part) { return part.image != nullptr; });
+}
+
+std::vector<Part> result_in_words(const Message& result) {
+  std::vector<Part> parts = result.parts;
+  if (result.is_error) parts.insert(parts.begin(), {.text = "The tool failed."});
+  return parts;
+}
 
 Message as_message(const Reply& reply) {
   Message message{.role = Role::Assistant, .tool_calls = reply.tool_calls, .native = reply.native};

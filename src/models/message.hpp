@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,11 @@ struct Part {
   // Later requests repeat the prompt up to here, so a provider that must be asked should cache it.
   bool ends_stable_prefix = false;
 };
+
+void add_paragraph(std::string_view paragraph, std::string& text);
+// The texts as paragraphs of one text, without the images.
+std::string text_of(std::span<const Part> parts);
+bool has_image(std::span<const Part> parts);
 
 struct ToolCall {
   std::string id;
@@ -54,6 +60,9 @@ struct Message {
   std::string tool_name;
   bool is_error = false;
 };
+
+// A tool's result, for a format that cannot mark one as an error.
+std::vector<Part> result_in_words(const Message& result);
 
 struct Request {
   std::vector<Message> messages;

@@ -74,9 +74,8 @@ std::vector<ModelPointer> open_recording(const Path& folder, const std::stop_tok
     throw bad_input("{} must be a JSON object of models and their prices", prices_file.string());
   }
   if (const Path file = folder / "format.json"; exists(file)) {
-    if (integer_at(parse_json(read_text(file)).value_or(nullptr), "/version") > recording_version) {
-      throw bad_input("{} was written by a later Orrery; upgrade to read it", folder.string());
-    }
+    if (integer_at(parse_json(read_text(file)).value_or(nullptr), "/version") > recording_version)
+      throw too_new(folder.string());
   }
   std::vector<ModelPointer> models;
   std::map<std::string, RecordedModel*, std::less<>> by_name;

@@ -24,4 +24,13 @@ Json describe(const Model& model) {
   return json;
 }
 
+const Model* blind_answerer(const Roster& roster) {
+  const auto& experts = roster.experts;
+  const auto blind = [](const ModelPointer& model) { return is_blind(*model); };
+  if (experts.empty()) return blind(roster.orchestrator) ? roster.orchestrator.get() : nullptr;
+  if (roster.orchestrator && !std::ranges::all_of(experts, blind)) return nullptr;
+  const auto found = std::ranges::find_if(experts, blind);
+  return found == experts.end() ? nullptr : found->get();
+}
+
 }  // namespace orrery

@@ -22,6 +22,10 @@ struct Roster {
 inline bool is_recorded(const ModelPointer& model) { return model->spec().is_recorded(); }
 inline bool is_blind(const Model& model) { return model.spec().vision == false; }
 
+// A model that would have to answer without seeing a question's figures, or null. An orchestrator
+// can work around blind experts, as long as one sees.
+const Model* blind_answerer(const Roster& roster);
+
 // What a run's settings say of a model: its name, price and pools, and reply_settings.
 Json describe(const Model& model);
 

@@ -29,20 +29,15 @@ Policy Method::policy(const Roster& roster) const {
 }
 
 void Method::check_figures(const Roster& roster) const {
-  if (roster.experts.empty() && is_blind(*roster.orchestrator)) {
-    throw bad_input("{} cannot see figures; name a model that can",
-                    roster.orchestrator->spec().name);
+  if (const Model* blind = blind_answerer(roster)) {
+    throw bad_input(
+        "{} cannot see figures; name {}", blind->spec().name,
+        roster.experts.empty() ? "a model that can" : "an expert that can with --expert");
   }
-  const bool any_sees =
-      std::ranges::any_of(roster.experts, [](const auto& expert) { return !is_blind(*expert); });
   for (const auto& expert : roster.experts) {
     if (!is_blind(*expert)) continue;
-    const auto& blind = expert->spec().name;
-    if (!any_sees || !has_orchestrator()) {
-      throw bad_input("{} cannot see figures; name an expert that can with --expert", blind);
-    }
-    notice(
-        fmt::format("{} cannot see figures, so it is not asked about questions with any", blind));
+    notice(fmt::format("{} cannot see figures, so it is not asked about questions with any",
+                       expert->spec().name));
   }
   if (has_orchestrator() && is_blind(*roster.orchestrator)) {
     notice(fmt::format("the orchestrator {} cannot see figures; it is told so, and asks experts",

@@ -149,9 +149,7 @@ Router read_router(const Path& file) {
   if (json && text_at(*json, "/format") != format_name) {
     throw bad_input("{} is not a router; `orrery train router` writes one", file.string());
   }
-  if (json && integer_at(*json, "/version") > router_version) {
-    throw bad_input("{} was written by a later Orrery; upgrade to read it", file.string());
-  }
+  if (json && integer_at(*json, "/version") > router_version) throw too_new(file.string());
   try {
     if (!json) throw bad_input("{}", json.error());
     read_number(*json, "/version", router_version, router_version);

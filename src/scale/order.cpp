@@ -11,7 +11,7 @@
 namespace orrery {
 
 void Order::write() const {
-  create_directories(folder);
+  make_folder(folder);
   write_file(folder / "order.json", dump_json(JsonObject{{"version", ORRERY_VERSION},
                                                          {"shard", shard.number},
                                                          {"shards", shard.count},

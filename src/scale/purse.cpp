@@ -19,12 +19,8 @@ Money Purse::left() const {
 
 Money Purse::cap_for(Shard shard) const {
   Money for_others = paid_by_run(store, run.id);
-  store.read([&](Database& database) {
-    for (const auto& id : ids_of(shard)) {
-      for_others.nanos -= database.integer(
-          "SELECT sum(cost_nanos) FROM calls WHERE run = ? AND question_id = ?", {run.id, id});
-    }
-  });
+  for (const auto& id : ids_of(shard))
+    for_others = for_others - paid_for_question(store, run.id, id);
   return std::min(budget, for_others + Money{budget.nanos / shard.count});
 }
 

@@ -70,7 +70,7 @@ struct Exporter {
     if (out.empty()) throw bad_input("these samples have figures, which need --out FILE");
     const Path folder = absolute(out).replace_extension().concat("-images");
     const Path file = folder / (image.hash + (image.media_type == "image/png" ? ".png" : ".jpg"));
-    create_directories(folder);
+    make_folder(folder);
     if (!exists(file)) write_file(file, image.bytes);
     return file;
   }

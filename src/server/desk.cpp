@@ -142,14 +142,9 @@ Desk::Seat Desk::seat(const Query& query) {
         "recorded replies are found by the question's id; give it as metadata.question_id",
         "metadata");
   }
-  if (!query.question.images.empty()) {
-    const auto blind = [](const auto& model) { return is_blind(*model); };
-    const bool unseen = experts.empty()              ? blind(chosen.roster.orchestrator)
-                        : chosen.roster.orchestrator ? std::ranges::all_of(experts, blind)
-                                                     : std::ranges::any_of(experts, blind);
-    if (unseen)
-      throw Refusal(400, "invalid_request",
-                    fmt::format("the models of {} cannot see figures", query.model), "messages");
+  if (!query.question.images.empty() && blind_answerer(chosen.roster)) {
+    throw Refusal(400, "invalid_request",
+                  fmt::format("the models of {} cannot see figures", query.model), "messages");
   }
   const std::scoped_lock lock(mutex_);
   if (!open_) throw Refusal(503, "shutting_down", "the server is stopping");

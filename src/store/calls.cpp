@@ -49,8 +49,8 @@ void drop_hold(Store& store, Hold hold) {
   store.write([&](Database& database) { delete_hold(database, hold); });
 }
 
-void add_call(Store& store, const EpisodeId& payer, const NewCall& call,
-              const std::vector<Blob>& blobs, Hold hold) {
+void add_call(Store& store, const EpisodeId& payer, NewCall call, const std::vector<Blob>& blobs,
+              Hold hold) {
   store.write([&](Database& database) {
     for (const auto& blob : blobs) {
       if (database.integer("SELECT 1 FROM blobs WHERE hash = ?", {blob.hash})) continue;
@@ -61,7 +61,7 @@ void add_call(Store& store, const EpisodeId& payer, const NewCall& call,
         "INSERT INTO calls (key, run, question_id, epoch, model, cost_nanos, reply, request)"
         " VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
         {call.key, payer.run, payer.question_id, payer.epoch, call.model, call.cost.nanos,
-         call.reply, pack_request(database, call.request)});
+         call.reply, pack_request(database, std::move(call.request))});
     if (hold != no_hold) delete_hold(database, hold);
   });
 }
@@ -72,6 +72,11 @@ Money paid_by_run(Store& store, std::string_view run) {
 
 Money held_by_run(Store& store, std::string_view run) {
   return sum(store, "SELECT sum(nanos) FROM holds WHERE run = ?", {run});
+}
+
+Money paid_for_question(Store& store, std::string_view run, std::string_view question_id) {
+  return sum(store, "SELECT sum(cost_nanos) FROM calls WHERE run = ? AND question_id = ?",
+             {run, question_id});
 }
 
 Money paid_by_episode(Store& store, const EpisodeId& episode) {

@@ -57,11 +57,12 @@ Hold add_hold(Store& store, std::string_view run, Money amount);
 void drop_hold(Store& store, Hold hold);
 
 // Stores the call and drops its hold, in one transaction.
-void add_call(Store& store, const EpisodeId& payer, const NewCall& call,
-              const std::vector<Blob>& blobs, Hold hold);
+void add_call(Store& store, const EpisodeId& payer, NewCall call, const std::vector<Blob>& blobs,
+              Hold hold);
 
 Money paid_by_run(Store& store, std::string_view run);
 Money held_by_run(Store& store, std::string_view run);
+Money paid_for_question(Store& store, std::string_view run, std::string_view question_id);
 Money paid_by_episode(Store& store, const EpisodeId& episode);
 
 // Failures that an episode has seen, by call key, so that resuming it takes the same path.

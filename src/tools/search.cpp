@@ -96,8 +96,10 @@ std::vector<std::size_t> SearchIndex::search(std::string_view query, std::size_t
   for (std::size_t index = 0; index < size_; ++index) {
     if (scores[index] > 0) best.push_back(index);
   }
-  std::ranges::stable_sort(best, std::greater(), [&](std::size_t index) { return scores[index]; });
-  best.resize(std::min(count, best.size()));
+  const auto end = best.begin() + static_cast<std::ptrdiff_t>(std::min(count, best.size()));
+  std::ranges::partial_sort(best, end, {},
+                            [&](auto index) { return std::pair(-scores[index], index); });
+  best.erase(end, best.end());
   return best;
 }
 

@@ -89,12 +89,18 @@ const ScientificType* find_type(std::string_view name) {
   return found == scientific_types().end() ? nullptr : &found->second;
 }
 
+std::vector<std::string> supertypes(std::string_view type) {
+  const auto lists = type.substr(std::min(type.find('['), type.size()));
+  std::vector<std::string> types{std::string(type)};
+  for (const auto* known = find_type(type); known && !known->parent.empty();
+       known = find_type(known->parent)) {
+    types.push_back(known->parent + std::string(lists));
+  }
+  return types;
+}
+
 bool is_subtype(std::string_view specific, std::string_view general) {
-  if (specific == general) return true;
-  if (specific.ends_with("[]") != general.ends_with("[]")) return false;
-  if (specific.ends_with("[]")) return is_subtype(element_type(specific), element_type(general));
-  const auto* type = find_type(specific);
-  return type && !type->parent.empty() && is_subtype(type->parent, general);
+  return specific == general || std::ranges::contains(supertypes(specific), general);
 }
 
 bool is_numeric(std::string_view name) {

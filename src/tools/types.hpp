@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "base/json.hpp"
 #include "units/unit.hpp"
@@ -30,6 +31,9 @@ const std::map<std::string, ScientificType, std::less<>>& scientific_types();
 
 // Null for a type of a toolkit's own. For a list, the type of its elements.
 const ScientificType* find_type(std::string_view name);
+
+// `type`, and then every type that it is a subtype of, the nearest first.
+std::vector<std::string> supertypes(std::string_view type);
 
 // Whether every `specific` is a `general`. A type is its own subtype.
 bool is_subtype(std::string_view specific, std::string_view general);

@@ -81,7 +81,7 @@ std::vector<SampleFile::Sample> SampleFile::samples_of(const Example& example) c
 std::string SampleFile::save_figure(const ImageData& image) const {
   std::string name = fmt::format("figures/{}.ppm", image.hash);
   if (exists(folder_ / name)) return name;
-  create_directories(folder_ / "figures");
+  make_folder(folder_ / "figures");
   const TemporaryFolder work(folder_);
   const Path source = work.path() / "source", result = work.path() / "result.ppm";
   write_file(source, image.bytes);

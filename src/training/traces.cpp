@@ -1,11 +1,10 @@
 #include "training/traces.hpp"
-#include "forge/trace.hpp"
 
 #include <algorithm>
 
 #include "base/text.hpp"
 #include "episode/tool_use.hpp"
-#include "models/providers/dialect.hpp"
+#include "forge/trace.hpp"
 #include "policies/agent.hpp"
 #include "questions/datasets/dataset_figures.hpp"
 #include "questions/records.hpp"
@@ -108,7 +107,7 @@ Message as_task(Message asked, const Prompts& prompts) {
 Trace trace_of(const Json& chat, const Prompts& prompts) {
   // In a chat that has no shape, and so is not forge's, a version means something else.
   if (!text_at(chat, "/shape").empty() && integer_at(chat, "/version") > forge::trace_version)
-    throw bad_input("it was written by a later Orrery; upgrade to read it");
+    throw too_new("it");
   Trace trace;
   auto& [messages, schema, tools] = trace.conversation;
   for (const Json& tool : array_at(chat, "/tools")) {

@@ -4,7 +4,6 @@
 
 #include "base/console.hpp"
 #include "base/hash.hpp"
-#include "models/providers/dialect.hpp"
 
 namespace orrery {
 namespace {

@@ -4,7 +4,6 @@
 #include "models/local/adapter.hpp"
 #include "models/local/local_model.hpp"
 #include "models/local/model_files.hpp"
-#include "models/providers/dialect.hpp"
 
 namespace orrery {
 namespace {

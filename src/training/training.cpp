@@ -19,7 +19,7 @@ void write_prompts(const Json& prompts, const Path& folder) {
     files[fmt::format("{}.toml", words.front())] +=
         fmt::format("{} = {}\n", words.back(), dump_json(text));
   }
-  create_directories(folder);
+  make_folder(folder);
   for (const auto& [file, text] : files) write_file(folder / file, text);
 }
 
@@ -142,7 +142,7 @@ bool Training::teach(int round, Objective objective,
   if (begun.as_object().contains("has_adapter")) return flag_at(begun, "/has_adapter");
   const Path folder = folder_of(round);
   if (!begun.as_object().contains("samples") || !exists(folder / "samples.jsonl")) {
-    create_directories(folder);
+    make_folder(folder);
     const ChatTokenizer tokenizer(*policy_before(round).model, trainee_.weights(), stop_);
     SampleFile samples(folder / "samples.jsonl", tokenizer, trainee_.weights());
     write(samples);

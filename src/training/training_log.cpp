@@ -77,9 +77,7 @@ TrainingLog::TrainingLog(Store& store, Run run, const Path& folder, const std::s
     notice(fmt::format("another process is working on run {}; waiting for it", run_.id));
     claim_ = store.claims().claim(run_.id, stop);
   }
-  std::error_code error;
-  create_directories(folder, error);
-  if (error) throw bad_input("cannot make the folder {}: {}", folder.string(), error.message());
+  make_folder(folder);
   if (!exists(file_)) {
     // A kill may have left the log's first draft.
     const auto is_draft = [](const auto& entry) { return entry.path().extension() == ".part"; };
@@ -89,9 +87,7 @@ TrainingLog::TrainingLog(Store& store, Run run, const Path& folder, const std::s
   }
   const auto log = parse_json(read_text(file_, max_log_bytes));
   if (!log) throw bad_input("{} is damaged: {}", file_.string(), log.error());
-  if (integer_at(*log, "/format") > training_log_version) {
-    throw bad_input("{} was written by a later Orrery; upgrade to read it", file_.string());
-  }
+  if (integer_at(*log, "/format") > training_log_version) throw too_new(file_.string());
   if (text_at(*log, "/run") != run_.id) {
     throw bad_input(
         "{} holds run {}, whose settings were others; repeat that run's command to go "

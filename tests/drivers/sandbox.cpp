@@ -117,6 +117,7 @@ class Driver {
 }  // namespace
 
 int main() {
+  allow_many_open_files();
   Driver driver;
   char* line = nullptr;
   for (std::size_t room = 0; getline(&line, &room, stdin) > 0;) {

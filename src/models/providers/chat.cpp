@@ -1,5 +1,7 @@
 // OpenAI's Chat Completions API, which OpenRouter, Ollama, vLLM and llama-server also speak.
 
+#include "models/providers/chat.hpp"
+
 #include <algorithm>
 #include <array>
 
@@ -203,4 +205,15 @@ const Registered<Dialect> chat{
     {"chat", "Authorization: Bearer ", cost_limits, encode, fold, decode}};
 
 }  // namespace
+
+JsonObject as_chat(const Request& request) {
+  const Figures figures(request);
+  JsonObject chat = encode({{}, request, figures}).body;
+  if (figures.empty()) return chat;
+  const HttpBody body = figures.splice(dump_json(chat));
+  std::string text(body.size(), '\0');
+  body.read(0, text.data(), text.size());
+  return parse_json(text).value().as_object();
+}
+
 }  // namespace orrery

@@ -22,11 +22,6 @@ bool is_portable(std::string_view id) {
 
 }  // namespace
 
-void add_paragraph(std::string_view paragraph, std::string& text) {
-  if (!text.empty() && !paragraph.empty()) text += "\n\n";
-  text += paragraph;
-}
-
 std::string with_version(std::string_view base_url, std::string_view version) {
   const auto segments = split(base_url, '/');
   const auto last = segments.back();
@@ -50,14 +45,6 @@ std::vector<Messages> turns(Messages messages) {
     result.push_back(messages.subspan(first, end - first));
   }
   return result;
-}
-
-std::string text_of(std::span<const Part> parts) {
-  std::string text;
-  for (const auto& part : parts) {
-    if (!part.image) add_paragraph(part.text, text);
-  }
-  return text;
 }
 
 std::string text_of(Messages messages) {
@@ -90,10 +77,6 @@ Json string_or_parts(const Outgoing& call, std::span<const Part> parts, PartEnco
   return Json(text_of(parts));
 }
 
-bool has_image(std::span<const Part> parts) {
-  return std::ranges::any_of(parts, [](const Part& part) { return part.image != nullptr; });
-}
-
 std::vector<Part> images_of_results(Messages results) {
   std::vector<Part> shown;
   for (const auto& result : results) {
@@ -104,12 +87,6 @@ std::vector<Part> images_of_results(Messages results) {
     }
   }
   return shown;
-}
-
-std::vector<Part> result_in_words(const Message& result) {
-  std::vector<Part> parts = result.parts;
-  if (result.is_error) parts.insert(parts.begin(), {.text = "The tool failed."});
-  return parts;
 }
 
 const Json* own_turn(const Outgoing& call, const Message& message) {
@@ -191,16 +168,6 @@ std::optional<Usage> to_usage(const InclusiveCounts& counts) {
   return usage;
 }
 
-JsonObject& object_in(JsonObject& parent, std::string_view key) {
-  Json& member = parent[key];
-  return member.is_object() ? member.get_object() : member.emplace_object();
-}
-
-JsonArray& array_in(JsonObject& parent, std::string_view key) {
-  Json& member = parent[key];
-  return member.is_array() ? member.get_array() : member.emplace_array();
-}
-
 JsonObject& first_in(JsonObject& parent, std::string_view key) {
   JsonArray& array = array_in(parent, key);
   if (array.empty()) array.push_back(JsonObject());
@@ -210,16 +177,6 @@ JsonObject& first_in(JsonObject& parent, std::string_view key) {
 void append_text(JsonObject& parent, std::string_view key, std::string_view text) {
   Json& member = parent[key];
   (member.is_string() ? member.get_string() : member.emplace_string()).append(text);
-}
-
-void merge(const JsonObject& from, JsonObject& into) {
-  for (const auto& [key, value] : from) {
-    if (value.is_object()) {
-      merge(value.get_object(), object_in(into, key));
-    } else if (!value.is_null()) {
-      into[key] = value;
-    }
-  }
 }
 
 }  // namespace orrery

@@ -47,8 +47,6 @@ struct Dialect {
   std::optional<Reply> (*decode)(const Json& whole, const Request& request);
 };
 
-void add_paragraph(std::string_view paragraph, std::string& text);
-
 // Encoding.
 
 // `base_url` if it ends in a version such as /v1 or /v1beta; otherwise with `version` added.
@@ -63,7 +61,6 @@ Messages preamble(Messages messages);
 std::vector<Messages> turns(Messages messages);
 
 // The texts as paragraphs of one text, without the images.
-std::string text_of(std::span<const Part> parts);
 std::string text_of(Messages messages);
 
 using PartEncoder = JsonObject (*)(const Figures& figures, const Part& part);
@@ -74,13 +71,8 @@ JsonArray encode_parts(const Outgoing& call, std::span<const Part> parts, PartEn
 // The same, but text alone is a plain string, which is all that some chat templates take.
 Json string_or_parts(const Outgoing& call, std::span<const Part> parts, PartEncoder encode);
 
-bool has_image(std::span<const Part> parts);
-
 // A user's turn that shows the images of tool results, for an API whose results hold only text.
 std::vector<Part> images_of_results(Messages results);
-
-// A tool's result, for an API that cannot mark one as an error.
-std::vector<Part> result_in_words(const Message& result);
 
 // The turn as this very model wrote it, or null if it has to be rebuilt.
 const Json* own_turn(const Outgoing& call, const Message& message);
@@ -121,17 +113,10 @@ std::optional<Usage> to_usage(const InclusiveCounts& counts);
 
 // Folding.
 
-// The member `key`, made an object or an array if it is something else.
-JsonObject& object_in(JsonObject& parent, std::string_view key);
-JsonArray& array_in(JsonObject& parent, std::string_view key);
-
 // The object that begins the array `key`, made if need be.
 JsonObject& first_in(JsonObject& parent, std::string_view key);
 
 // Appends to the string `key`.
 void append_text(JsonObject& parent, std::string_view key, std::string_view text);
-
-// Copies the members of `from` that are not null, merging objects member by member.
-void merge(const JsonObject& from, JsonObject& into);
 
 }  // namespace orrery

@@ -4,24 +4,13 @@
 
 #include <algorithm>
 
+#include "base/event_stream.hpp"
 #include "base/text.hpp"
 #include "models/providers/failures.hpp"
 #include "models/providers/thinking.hpp"
 
 namespace orrery {
 namespace {
-
-// The data of the next event that has any; empty at the end of the stream.
-std::string next_event(std::string_view& stream) {
-  std::string data;
-  while (!stream.empty()) {
-    const auto line = stream.substr(0, stream.find('\n'));
-    stream.remove_prefix(std::min(stream.size(), line.size() + 1));
-    if (line.starts_with("data:")) data += trim(line.substr(5));
-    if (trim(line).empty() && !data.empty()) break;
-  }
-  return data;
-}
 
 std::unexpected<Failure> lost_reply(std::string message) {
   return std::unexpected(Failure{

@@ -58,6 +58,7 @@ void TextStream::refill() {
   if (more && valid.ends_with('\r')) valid.remove_suffix(1);
   held_back_ = text_.substr(valid.size());
   text_.resize(valid.size());
+  if (!more) text_.shrink_to_fit();  // A merge holds all its shards open.
   if (text_.contains('\r')) text_ = replace_all(replace_all(text_, "\r\n", "\n"), "\r", "\n");
 }
 

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "base/base64.hpp"
+#include "base/event_stream.hpp"
 #include "base/http.hpp"
 #include "base/text.hpp"
 #include "tools/mcp/channel.hpp"
@@ -42,12 +43,9 @@ Json find_response(const HttpResponse& response, const Json& id) {
     auto message = parse_json(response.body).value_or(Json());
     return text_at(message, "/jsonrpc") == "2.0" ? message : Json();
   }
-  std::string data;
-  const auto events = response.body + "\n";
-  for (const auto line : split(events, '\n')) {
-    if (line.starts_with("data:")) data.append(line.substr(5)) += '\n';
-    if (!trim(line).empty()) continue;
-    auto message = parse_json(std::exchange(data, "")).value_or(Json());
+  std::string_view stream = response.body;
+  while (!stream.empty()) {
+    auto message = parse_json(next_event(stream)).value_or(Json());
     if (json_at(message, "/id") == id && json_at(message, "/method").is_null()) return message;
   }
   return {};

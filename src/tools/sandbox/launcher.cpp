@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <poll.h>
 #include <spawn.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -41,12 +40,6 @@ Launcher& Launcher::of_programs() {
 }
 
 Launcher::Launcher() {
-  // A task holds about ten descriptors, and the usual soft limit is 1024.
-  rlimit files{};
-  getrlimit(RLIMIT_NOFILE, &files);
-  files.rlim_cur = files.rlim_max;
-  setrlimit(RLIMIT_NOFILE, &files);
-
   SocketPair requests(SOCK_SEQPACKET);
   auto program = beside_program("orrery-sandbox").string();
   const std::array<char*, 2> arguments{program.data()};
