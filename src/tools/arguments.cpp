@@ -226,13 +226,16 @@ class Binder {
 
   static std::string wanted(const Slot& slot) {
     auto text = "give " + slot.schema.kinds();
+    if (const Json& choices = json_at(slot.schema.json(), "/enum"); choices.is_array()) {
+      return "give one of " + summary(choices, 200);
+    }
     if (!slot.type.empty()) text += fmt::format(" of type {}", slot.type);
     return slot.unit.empty() ? text : fmt::format("{} in {}", text, slot.unit);
   }
 
   std::string where_to_get(std::string_view type) const {
     // These are for the model to write.
-    for (const auto* plain : {"", "number", "count", "flag", "text", "unit", "path"}) {
+    for (const auto* plain : {"", "number", "count", "flag", "text", "choice", "unit", "path"}) {
       if (type == plain) return "";
     }
     const auto fits = [&](const Port& port) { return is_subtype(port.type, type); };
@@ -294,8 +297,24 @@ class Binder {
       throw bad_input("{}: {} is of type {}, not {}{}", slot.path, reference, found->type,
                       slot.type, where_to_get(slot.type));
     }
+    require_unit_taken(reference, found->unit, slot);
     referents_[slot.path] = *found;
     return bind(*found->value, slot, {true, found->unit});
+  }
+
+  // An input whose unit depends on the case converts nothing, so no other unit may reach it.
+  void require_unit_taken(std::string_view reference, std::string_view unit,
+                          const Slot& slot) const {
+    const auto port = std::ranges::find(
+        tool_.inputs, slot.path.substr(0, slot.path.find_first_of(".[")), &Port::name);
+    const auto* type = port == tool_.inputs.end() ? nullptr : find_type(port->type);
+    if (!type || type->takes.empty() || unit.empty() || !slot.unit.empty()) return;
+    const auto is_same = [&](const std::string& taken) {
+      return std::abs(convert_unit(1, unit, taken).value_or(0) - 1) < 1e-9;
+    };
+    if (std::ranges::any_of(type->takes, is_same)) return;
+    throw bad_input("{}: {} is in {}, and this takes {}; convert it with convert_units", slot.path,
+                    reference, unit, fmt::join(type->takes, " or "));
   }
 
   // What a model can only have meant, where it gave a value of the wrong kind.

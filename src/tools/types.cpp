@@ -30,6 +30,7 @@ ScientificType read_type(const Entries& entries, const Setting& entry) {
   entry.read({
       {"is", [&](S s) { type.parent = s.text(); }},
       {"unit", [&](S s) { type.unit = s.text(); }},
+      {"takes", [&](S s) { type.takes = s.texts(); }},
       {"difference", [&](S s) { type.temperature = static_cast<Temperature>(s.flag()); }},
       {"sign", [&](S s) { type.sign = s.choice<Sign>(); }},
       {"range", read_range},

@@ -18,8 +18,9 @@ enum class Sign { Any, NonNegative, Positive };
 constexpr auto names(Sign) { return std::array{"any", "non-negative", "positive"}; }
 
 struct ScientificType {
-  std::string parent;  // empty for a root
-  std::string unit;    // gives the dimension; `range` and `sign` are in it
+  std::string parent;              // empty for a root
+  std::string unit;                // gives the dimension; `range` and `sign` are in it
+  std::vector<std::string> takes;  // without a `unit`: those that its numbers may be in
   Temperature temperature = Temperature::Reading;
   Sign sign = Sign::Any;  // what is possible at all
   // What is realistic, for drawing values.

@@ -11,6 +11,7 @@ from conftest import ROOT
 from oracles import plain
 from oracles.molecules import GROUPS, orbit_of
 from PIL import Image
+from pymatgen.core import Composition
 from pytest import approx
 from rdkit.Chem import GetPeriodicTable
 from test_toolkits import edges_of
@@ -284,3 +285,39 @@ def test_a_fraction_may_be_a_percentage(tools):
     tools.value("convert_units", value=0.005, to="%", **{"from": "1"})
     assert tools.value("beer_lambert", transmittance="$r5.value")["transmittance"] == approx(0.005)
     assert "at most 1" in tools.error("beer_lambert", transmittance=50)
+
+
+def test_isotopes_and_abbreviations_are_not_taken_for_atoms(tools):
+    assert "isotope" in tools.error("molar_mass", formula="[13C]H4")
+    assert "actinium" in tools.error("molar_mass", formula="Pd(OAc)2")
+
+
+@pytest.mark.parametrize("formula", ["C12H22O11", "C20H42", "C13H12", "C20H40", "C27H46O"])
+def test_an_analysis_and_a_molar_mass_give_the_formula_back(tools, formula):
+    compound = Composition(formula)
+    masses = {str(e): round(100 * compound.get_wt_fraction(e), 2) for e in compound}
+    found = tools.value("empirical_formula", masses=masses, molar_mass=round(compound.weight))
+    assert found["molecular_formula"] == formula
+
+
+def test_a_rate_constant_in_another_unit_is_refused(tools):
+    decay = {"order": 1, "initial_concentration": 1, "time": "10 min"}
+    for unit, outcome in ("1/min", tools.error), ("1/s", tools.text):
+        given = {"expression": "ln(2)/t", "variables": {"t": "10 min"}, "unit": unit}
+        reference = tools.text("evaluate_formula", **given).split()[0]
+        said = outcome("rate_law", **decay, rate_constant=reference)
+        assert ("is in 1/min" if unit == "1/min" else "concentration = 0.5 ") in said
+
+
+def test_a_reversible_step_needs_both_rate_constants(tools):
+    steps = [{"equation": "A <=> B", "rate_constant": 1}]
+    assert "goes both ways" in tools.error(
+        "reaction_network", steps=steps, initial={"A": 1}, times=[1]
+    )
+
+
+@pytest.mark.parametrize(("smiles", "group"), [("FS(F)(F)(F)(F)F", "Oh"), ("FI(F)(F)(F)F", "C4v")])
+def test_a_crowded_centre_gets_its_shape(tools, smiles, group):
+    geometry = tools.value("embed_conformer", molecule=smiles)["conformer"]
+    relaxed = tools.value("xtb_optimize", geometry=geometry)["geometry"]
+    assert tools.value("point_group", geometry=relaxed)["point_group"] == group

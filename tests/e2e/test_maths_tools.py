@@ -388,3 +388,52 @@ def test_an_energy_converts_between_a_particle_and_a_mole(tools):
     assert "cannot convert" in tools.error("convert_units", value=1, to="g/mol", **{"from": "g"})
     assert "convert_units" in tools.error("photon_convert", energy="200 kJ/mol")
     assert "N_A" in tools.error("evaluate_formula", expression="1[eV]", unit="kJ/mol")
+
+
+def test_a_solution_may_be_far_smaller_than_its_guess(tools):
+    for product in 6e-37, 1e-52:
+        found = tools.value(
+            "solve_nonlinear_system",
+            equations=[f"a*b={product}", "a=b"],
+            guess={"a": 1e-3, "b": 1e-3},
+        )
+        assert found["solution"]["a"] == approx(sqrt(product), rel=1e-6, abs=0)
+
+
+def test_a_root_is_found_beside_a_pole(tools):
+    for k in 1e6, 1e8:
+        roots = tools.value("find_root", equation=f"(2*x)^2/((1-x)*(2-x)) = {k}")["roots"]
+        assert roots == approx(sorted(np.roots([4 - k, 3 * k, -2 * k])), rel=1e-10)
+
+
+def test_an_ode_keeps_what_dips_and_recovers(tools):
+    found = tools.value("solve_ode", equations=["y' = (t - 20)*y"], initial={"y": 1}, to=40)
+    assert found["final"]["y"] == approx(1, rel=1e-5)  # exp(t²/2 - 20 t)
+
+
+def test_an_ode_event_may_happen_twice_within_a_step(tools):
+    thrown = {"equations": ["y'' = -9.81"], "initial": {"y": 0, "y'": 20}}
+    times = tools.value("solve_ode", **thrown, to=500, event="y = 20")["event_times"]
+    assert times == approx(sorted(np.roots([-9.81 / 2, 20, -20])))
+    wave = {"equations": ["y' = cos(t)"], "initial": {"y": 0}}
+    assert len(tools.value("solve_ode", **wave, to=100, event="y = 0.999")["event_times"]) == 32
+
+
+def test_a_remainder_of_a_rounded_number_is_refused(tools):
+    assert tools.value("evaluate_expression", expression="mod(2^50, 7)")["value"] == 2**50 % 7
+    tools.error("evaluate_expression", expression="mod(3^40, 10)")
+
+
+def test_a_length_is_positive_either_way_round(tools):
+    circle = {"position": ["cos(t)", "sin(t)"]}
+    back = [{"variable": "t", "from": "2*pi", "to": "0"}]
+    (length,) = tools.value("line_or_surface_integral", **circle, ranges=back).values()
+    assert length == approx(2 * pi)
+
+
+def test_an_exchanger_is_no_change_of_temperature(tools):
+    given = {"G": "20 W/K", "T_exchanger": "80 °C", "T_air": "293.15 K"}
+    found = tools.value(
+        "evaluate_formula", expression="G*(T_exchanger - T_air)", variables=given, unit="W"
+    )
+    assert found["value"] == approx(1200)

@@ -1,4 +1,5 @@
 #include <cmath>
+#include <numeric>
 
 #include "base/text.hpp"
 #include "toolkits/common/constants.hpp"
@@ -32,36 +33,65 @@ const Declare molar_mass_tool(
                  {"mass_fractions", "elemental_analysis"}},
      .example = R"({"formula": "CuSO4·5H2O"})"});
 
-std::tuple<std::string, std::optional<std::string>> empirical_formula(Composition amounts,
+// Whole numbers of atoms, and the most by which one was rounded.
+struct Rounded {
+  Composition counts;
+  double misfit = 0;
+};
+
+Rounded rounded_multiple(const Composition& ratios, int multiple) {
+  Rounded rounded;
+  for (const auto& [symbol, ratio] : ratios) {
+    const double count = rounded.counts[symbol] = std::round(ratio * multiple);
+    rounded.misfit = std::max(rounded.misfit, std::abs(ratio * multiple - count));
+  }
+  return rounded;
+}
+
+Composition simplest_formula(const Composition& ratios) {
+  for (int multiple = 1; multiple <= 12; ++multiple) {
+    if (auto [counts, misfit] = rounded_multiple(ratios, multiple); misfit <= 0.1) return counts;
+  }
+  throw bad_input("these masses fit no ratio of small whole numbers of atoms");
+}
+
+// The simplest formula is no guide here: by the ratios alone, C12H22O11 passes for CH2O.
+Composition formula_of_mass(const Composition& ratios, double molar_mass) {
+  const double multiple = molar_mass / formula_mass(ratios);
+  require(multiple < 1e5, "the molar mass is too large for a formula");
+  std::optional<Rounded> best;
+  for (auto tried = static_cast<int>(std::ceil(0.95 * multiple)); tried <= 1.05 * multiple;
+       ++tried) {
+    auto rounded = rounded_multiple(ratios, tried);
+    if (rounded.misfit > 0.1 * tried) continue;
+    rounded.misfit += std::abs(tried - multiple) / 4;
+    if (!best || rounded.misfit < best->misfit) best = std::move(rounded);
+  }
+  require(best.has_value(),
+          "the molar mass gives {:.3g} atoms of the rarest element, and no whole number of each",
+          multiple);
+  return best->counts;
+}
+
+std::tuple<std::string, std::optional<std::string>> empirical_formula(Composition ratios,
                                                                       Given molar_mass) {
-  constexpr int max_multiple = 12;
-  constexpr double count_tolerance = 0.1;
-  require(!amounts.empty(), "give the mass of at least one element");
+  require(!ratios.empty(), "give the mass of at least one element");
   double least = INFINITY;
-  for (auto& [symbol, amount] : amounts) {
+  for (auto& [symbol, amount] : ratios) {
     require(amount > 0, "the mass of {} must be positive", clip(symbol, 20));
     least = std::min(least, amount /= atomic_weight(symbol));
   }
-  for (int multiple = 1; multiple <= max_multiple; ++multiple) {
-    auto counts = amounts;
-    double worst = 0;
-    for (auto& [symbol, count] : counts) {
-      const double exact = count / least * multiple;
-      require(exact < 1e4, "there is too little of one element, beside {}, for a formula", symbol);
-      count = std::round(exact);
-      worst = std::max(worst, std::abs(exact - count));
-    }
-    if (worst > count_tolerance) continue;
-    const auto empirical = hill_formula(counts);
-    if (!molar_mass) return {empirical, std::nullopt};
-    const double units = *molar_mass / formula_mass(counts);
-    require(std::abs(std::round(units) / units - 1) < 0.05,
-            "the molar mass is {:.3g} times that of {}, which is no whole number", units,
-            empirical);
-    for (auto& [symbol, count] : counts) count *= std::round(units);
-    return {empirical, hill_formula(counts)};
+  for (auto& [symbol, amount] : ratios) {
+    require((amount /= least) < 1e4, "there is too little of one element, beside {}, for a formula",
+            symbol);
   }
-  throw bad_input("these masses fit no ratio of small whole numbers of atoms");
+  if (!molar_mass) return {hill_formula(simplest_formula(ratios)), std::nullopt};
+  auto counts = formula_of_mass(ratios, *molar_mass);
+  const auto molecular = hill_formula(counts);
+  std::int64_t divisor = 0;
+  for (const auto& [symbol, count] : counts) divisor = std::gcd(divisor, std::llround(count));
+  for (auto& [symbol, count] : counts) count /= static_cast<double>(divisor);
+  return {hill_formula(counts), molecular};
 }
 
 const Declare empirical_formula_tool(
@@ -69,8 +99,9 @@ const Declare empirical_formula_tool(
     {.name = "empirical_formula",
      .discipline = "chemistry",
      .stage = Stage::Analysis,
-     .description = "The empirical formula from an elemental analysis: the smallest whole numbers "
-                    "within 0.1 of the atom ratios. With a molar mass, also the molecular formula.",
+     .description =
+         "The empirical formula from an elemental analysis: the smallest whole numbers "
+         "within 0.1 of the atom ratios. With a molar mass, the molecular formula that fits both.",
      .inputs = {{"masses", "elemental_analysis", "",
                  "Mass per cent or mass of every element, by symbol."},
                 {"molar_mass", "molar_mass", "g/mol"}},

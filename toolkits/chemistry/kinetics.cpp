@@ -201,7 +201,13 @@ auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial,
                       const Vector& times) {
   std::vector<Reaction> reactions;
   reactions.reserve(steps.size());
-  for (const auto& step : steps) reactions.push_back(parse_reaction(step.equation));
+  for (const auto& step : steps) {
+    const auto has = [&](const char* arrow) { return step.equation.contains(arrow); };
+    require(step.reverse_rate_constant || std::ranges::none_of(std::array{"<", "⇌", "⇄", "↔"}, has),
+            "\"{}\" goes both ways: give its reverse_rate_constant, or write ->",
+            clip(step.equation, 80));
+    reactions.push_back(parse_reaction(step.equation));
+  }
   const ReactionSystem system(reactions);
   std::vector<std::vector<std::pair<Eigen::Index, double>>> terms;
   for (const auto& reaction : reactions) {
@@ -244,7 +250,9 @@ const Declare network_tool(
          "mass-action "
          "kinetics: consecutive, parallel, reversible or autocatalytic, stiff or not, of up to 100 "
          "species. The step 2 A -> B has the rate k[A]², and uses A twice as fast.",
-     .inputs = {{"steps", "elementary_step[]", "", "Rate constants are in (L/mol)^(order−1)/s."},
+     .inputs = {{"steps", "elementary_step[]", "",
+                 "Each has an equation, a rate_constant and, if it is reversible, a "
+                 "reverse_rate_constant, in (L/mol)^(order−1)/s."},
                 {"initial", "concentration[]", "mol/L", "By species at time 0; others start at 0."},
                 {"times", "reaction_time[]", "s", "", R"({"maxItems": 10000})"}},
      .outputs = {{"final", "concentration[]", "mol/L"},

@@ -29,6 +29,13 @@ class FormulaReader {
 
   Composition whole() {
     if (is_digit(peek(rest_)) && !text_.contains('*')) throw unreadable("an element");
+    for (const std::string_view group :
+         {"OAc", "AcO", "HAc", "NaAc", "KAc", "NH4Ac", "OTs", "TsO", "PrOH"}) {
+      require(!text_.contains(group),
+              "write {} out in elements: Ac, Ts and Pr would be read as actinium, tennessine and "
+              "praseodymium",
+              group);
+    }
     auto total = adducts();
     require(rest_.find_first_of("+-^") == std::string_view::npos,
             "cannot read \"{}\": a charge comes last, and an adduct is written with \"·\"",
@@ -62,6 +69,8 @@ class FormulaReader {
       Composition part;
       if (const auto bracket = std::string_view("([{").find(peek(rest_));
           bracket != std::string_view::npos) {
+        require(!rest_.starts_with('[') || !is_digit(peek(rest_, 1)),
+                "\"{}\" names an isotope, and a formula can hold none but D", clip(rest_, 20));
         rest_.remove_prefix(1);
         part = adducts();
         if (!take(rest_, std::string_view(")]}").substr(bracket, 1))) {

@@ -114,7 +114,8 @@ constexpr auto functions = std::to_array<Function>({
     {"round", std::round},
     {"sign", [](double x) { return of_both(x, x, (x > 0) - (x < 0)); }},
     {"heaviside", [](double x) { return of_both(x, x, x >= 0); }},
-    {"mod", nullptr, [](double a, double b) { return a - b * std::floor(a / b); }},
+    // Past 2^53 a number has lost the digits that decide its remainder.
+    {"mod", nullptr, [](double a, double b) { return std::abs(a / b) * std::max(1.0, std::abs(b)) > 0x1p53 ? NAN : a - b * std::floor(a / b); }},
     {"min", nullptr, [](double a, double b) { return of_both(a, b, std::min(a, b)); }},
     {"max", nullptr, [](double a, double b) { return of_both(a, b, std::max(a, b)); }},
     {"hypot", nullptr, std::hypot, std::hypot},

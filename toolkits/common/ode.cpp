@@ -34,8 +34,10 @@ struct Step {
 
 class Integrator {
  public:
-  explicit Integrator(const OdeProblem& problem)
+  // `floors` are the shares of its peak below which each variable's error is let go.
+  Integrator(const OdeProblem& problem, Eigen::ArrayXd floors)
       : problem_(problem),
+        floors_(std::move(floors)),
         time_(problem.times[0]),
         longest_((problem.times[problem.times.size() - 1] - time_) / min_steps),
         length_(longest_ / 100),
@@ -47,7 +49,7 @@ class Integrator {
     if (problem.event) event_ = problem.event(time_, state_);
   }
 
-  // False if an event stops it first.
+  // False if an event stops it first, or a variable has regrown.
   bool advance_to(double target, OdeSolution& solution) {
     require((target - time_) * longest_ >= 0, "the times must not turn back");
     while (time_ != target) {
@@ -58,7 +60,12 @@ class Integrator {
       const double error = relative_error(step);
       if (!arrives || !(error <= 1)) adapt(length, error);
       if (!(error <= 1)) continue;
+      if (const auto turn = problem_.event ? event_turn(step, length) : std::nullopt) {
+        length_ = *turn;
+        continue;
+      }
       if (problem_.event && note_event(step, length, solution)) return false;
+      if (note_regrowth(step)) return false;
       // Tiny steps lead both past a jump in the derivative and up to a pole, where it keeps
       // growing.
       if (std::abs(length_) > 1e-9 * std::min(std::abs(time_), 1e3 * std::abs(longest_)))
@@ -73,6 +80,8 @@ class Integrator {
   }
 
   const Vector& state() const { return state_; }
+  // Without those that proved too high.
+  const Eigen::ArrayXd& floors() const { return floors_; }
 
  private:
   Vector slope_at(double time, const Vector& state) {
@@ -138,7 +147,7 @@ class Integrator {
   double relative_error(const Step& step) const {
     if (!step.slope.allFinite() || !step.state.allFinite() || !step.error.allFinite()) return NAN;
     const auto allowed =
-        tolerance * state_.array().abs().max(step.state.array().abs()) + 1e-15 * peaks_.array() +
+        tolerance * state_.array().abs().max(step.state.array().abs()) + floors_ * peaks_.array() +
         1e-14 * std::abs(time_) * step.slope.array().abs() +
         (problem_.initial.array() == 0).cast<double>() * (1e-19 * peaks_.maxCoeff()) + 1e-290;
     return (step.error.array().abs() / allowed).maxCoeff();
@@ -160,6 +169,35 @@ class Integrator {
     is_stiff_ = relative_error(stiff_step(length)) <= 1;
   }
 
+  // A variable that sinks to its floor and comes back has grown from nothing but error.
+  bool note_regrowth(const Step& step) {
+    bool regrown = false;
+    for (Eigen::Index index = 0; index < state_.size(); ++index) {
+      const double size = std::max(std::abs(state_[index]), std::abs(step.state[index]));
+      if (size < 1e4 * floors_[index] * peaks_[index]) sunk_[index] = true;
+      if (!sunk_[index] || size < 1e-8 * peaks_[index]) continue;
+      floors_[index] = 0;
+      regrown = true;
+    }
+    return regrown;
+  }
+
+  // How far into the step the event is furthest past zero, if it crosses twice within it.
+  std::optional<double> event_turn(const Step& step, double length) {
+    const auto event_at = [&](double s) {
+      // Hermite's cubic
+      const Vector bulge =
+          (1 - 2 * s) * (step.state - state_) + length * ((s - 1) * slope_ + s * step.slope);
+      return problem_.event(time_ + s * length,
+                            (1 - s) * state_ + s * step.state + s * (s - 1) * bulge);
+    };
+    const double middle = event_at(0.5), end = event_at(1);
+    const double vertex = 0.5 - (end - event_) / (4 * (end - 2 * middle + event_));
+    const bool dips =
+        event_ * end > 0 && vertex > 0.01 && vertex < 0.99 && event_ * event_at(vertex) < 0;
+    return dips ? std::optional(vertex * length) : std::nullopt;
+  }
+
   // True if the solution ends here.
   bool note_event(const Step& step, double length, OdeSolution& solution) {
     const double after = problem_.event(time_ + length, step.state);
@@ -178,6 +216,8 @@ class Integrator {
   }
 
   const OdeProblem& problem_;
+  Eigen::ArrayXd floors_;
+  std::vector<bool> sunk_ = std::vector<bool>(floors_.size());
   double work_ = 0;
   double time_;
   double longest_;
@@ -196,14 +236,19 @@ class Integrator {
 OdeSolution solve_ode(const OdeProblem& problem) {
   require(problem.times.size() > 0 && problem.initial.size() > 0, "there is nothing to solve");
   require(problem.times.allFinite(), "the times must be finite");
-  Integrator integrator(problem);
-  OdeSolution solution{Matrix(problem.times.size(), problem.initial.size())};
-  Eigen::Index row = 0;
-  for (; row < problem.times.size() && integrator.advance_to(problem.times[row], solution); ++row) {
-    solution.states.row(row) = integrator.state();
+  Eigen::ArrayXd floors = Eigen::ArrayXd::Constant(problem.initial.size(), 1e-15);
+  for (int attempt = 0;; ++attempt) {
+    Integrator integrator(problem, floors);
+    OdeSolution solution{Matrix(problem.times.size(), problem.initial.size())};
+    Eigen::Index row = 0;
+    for (; row < problem.times.size() && integrator.advance_to(problem.times[row], solution);
+         ++row) {
+      solution.states.row(row) = integrator.state();
+    }
+    solution.states.conservativeResize(row, Eigen::NoChange);
+    if ((integrator.floors() == floors).all()) return solution;
+    floors = integrator.floors() * (attempt < 3 ? 1 : 0);
   }
-  solution.states.conservativeResize(row, Eigen::NoChange);
-  return solution;
 }
 
 Matrix solve_ode(const Derivative& derivative, const Vector& initial, const Vector& times) {

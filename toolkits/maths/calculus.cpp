@@ -47,7 +47,7 @@ const Declare sum_tool(
 std::vector<double> find_root(const std::string& equation, const std::string& variable,
                               const std::string& from, const std::string& to,
                               const Variables& parameters) {
-  const auto roots = roots_on(function_of(Expression(equation, {variable}, parameters)),
+  const auto roots = roots_of(parse_syntax(equation), variable, parameters,
                               search_grid(bound_of(from, parameters), bound_of(to, parameters)));
   require(!roots.empty(), "no root was found from {} to {}", from, to);
   return roots;

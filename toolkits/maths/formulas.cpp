@@ -60,6 +60,26 @@ class RootSearch {
   const RealFunction& function_;
 };
 
+// Where its denominators change sign.
+std::vector<double> poles_of(const Syntax& formula, const std::string& variable,
+                             const Variables& values, const std::vector<double>& grid) {
+  std::vector<double> poles;
+  if (formula.binds()) return poles;
+  for (const auto& part : formula.parts) poles.append_range(poles_of(part, variable, values, grid));
+  if (!formula.is_call("/") || !formula.parts[1].free_names().contains(variable)) return poles;
+  const auto denominator = function_of(Expression(formula.parts[1], {variable}, values));
+  double before = denominator(grid[0]);
+  for (std::size_t at = 1; at < grid.size() && poles.size() < max_roots; ++at) {
+    const double here = denominator(grid[at]);
+    if (here * before < 0 || (here == 0 && before != 0)) {
+      const auto change = sign_change(denominator, grid[at - 1], grid[at]);
+      if (change && change->place != 0) poles.push_back(change->place);
+    }
+    before = here;
+  }
+  return poles;
+}
+
 Vector scales_of(const Vector& guess) { return (guess.array() == 0).select(1, guess.cwiseAbs()); }
 
 std::optional<Vector> solved_from(const VectorFunction& residuals, const Vector& start,
@@ -79,6 +99,20 @@ std::optional<Vector> solved_from(const VectorFunction& residuals, const Vector&
   slopes = scales_of(reach).cwiseInverse().asDiagonal() * slopes;
   slopes *= scales_of(slopes.colwise().norm()).cwiseInverse().asDiagonal();
   return svd(slopes, false).values.minCoeff() > 1e-8 ? place : Vector();
+}
+
+// What is far smaller than its guess passes for zero at that scale, so it is solved for at its own.
+Vector refined(const VectorFunction& residuals, Vector place, Vector scales) {
+  for (int round = 0; round < 8; ++round) {
+    const auto is_small =
+        (place.array() != 0 && place.array().abs() < 1e-3 * scales.array()).eval();
+    if (!is_small.any()) break;
+    scales = is_small.select(place.cwiseAbs(), scales).eval();
+    const auto better = solved_from(residuals, place, scales);
+    if (!better || better->size() == 0) break;
+    place = *better;
+  }
+  return place;
 }
 
 }  // namespace
@@ -132,6 +166,23 @@ std::vector<double> search_grid(double lower, double upper) {
   return grid;
 }
 
+std::vector<double> roots_of(const Syntax& formula, const std::string& variable,
+                             const Variables& values, const std::vector<double>& grid) {
+  const auto function = function_of(Expression(formula, {variable}, values));
+  RootSearch search(function);
+  search.roots = roots_on(function, grid);
+  // A root and a pole between two points of the grid hide each other's change of sign.
+  for (const double pole : poles_of(formula, variable, values, grid)) {
+    const double margin = 1e-13 * std::abs(pole);
+    const auto below = std::ranges::lower_bound(grid, pole - margin),
+               above = std::ranges::upper_bound(grid, pole + margin);
+    if (below != grid.begin()) search.look_between(*std::prev(below), pole - margin);
+    if (above != grid.end()) search.look_between(pole + margin, *above);
+  }
+  std::ranges::sort(search.roots);
+  return search.roots;
+}
+
 std::vector<double> roots_on(const RealFunction& function, const std::vector<double>& grid) {
   std::vector<double> heights(grid.size());
   std::ranges::transform(grid, heights.begin(), function);
@@ -182,7 +233,7 @@ Vector solve_system(const VectorFunction& residuals, const Vector& guess, int at
         guess + 0.3 * attempt * scales.cwiseProduct(scattered_point(attempt, guess.size()));
     if (attempt > 0 && !residuals(start).allFinite()) continue;
     const auto found = solved_from(residuals, start, scales);
-    if (found && found->size() > 0) return *found;
+    if (found && found->size() > 0) return refined(residuals, *found, scales);
     found_family |= found.has_value();
   }
   require(!found_family, "the equations are not independent, and do not fix every unknown");

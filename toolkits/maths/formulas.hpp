@@ -30,6 +30,9 @@ RealFunction function_of(const Expression& expression);
 std::vector<double> search_grid(double lower, double upper);
 // Those that the grid reveals, at most 100, whether the function crosses zero or touches it.
 std::vector<double> roots_on(const RealFunction& function, const std::vector<double>& grid);
+// The same for a formula, and also those that lie close beside its poles.
+std::vector<double> roots_of(const Syntax& formula, const std::string& variable,
+                             const Variables& values, const std::vector<double>& grid);
 
 // An isolated point where every residual is zero: near the guess, if there is one.
 Vector solve_system(const VectorFunction& residuals, const Vector& guess, int attempts);

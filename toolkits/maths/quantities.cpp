@@ -356,7 +356,7 @@ std::tuple<std::vector<double>, std::string, std::optional<Names>> solve_formula
   formula.convert(formula.syntax);
   const auto in_si = [&](double value) { return value * unit.factor + unit.offset; };
   auto roots =
-      roots_on(function_of(Expression(formula.syntax, {unknown}, formula.values)),
+      roots_of(formula.syntax, unknown, formula.values,
                search_grid(in_si(lower.value_or(-HUGE_VAL)), in_si(upper.value_or(HUGE_VAL))));
   require(!roots.empty(), "no real solution was found");
   formula.check_temperatures(formula.syntax, unknown, roots.back(), unit);

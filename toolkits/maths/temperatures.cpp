@@ -34,10 +34,10 @@ Names joined(Names names, const Names& more) {
 }  // namespace
 
 bool names_a_difference(std::string_view name) {
-  const auto plain = lower(name);
+  const auto plain = replace_all(lower(name), "exchange", "");
   const auto begins = [&](const char* start) { return plain.starts_with(start); };
   const auto has = [&](const char* word) { return plain.contains(word); };
-  return std::ranges::any_of(std::array{"dt", "d_t", "dθ"}, begins) ||
+  return std::ranges::any_of(std::array{"dt", "d_t", "dθ", "tdiff", "trise"}, begins) ||
          std::ranges::any_of(std::array{"delta", "Δ", "δ", "change"}, has) ||
          std::ranges::any_of(split(plain, '_'), [](std::string_view word) {
            return word == "rise" || word == "drop" || word == "diff" || word == "difference";

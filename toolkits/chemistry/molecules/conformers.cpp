@@ -53,7 +53,20 @@ Geometry geometry_of(const RDKit::ROMol& mol, const std::string& smiles, int con
   return geometry;
 }
 
+// Unless it is told, RDKit gives the neighbours of such a centre no shape, and lets them collide.
+void shape_crowded_centres(RDKit::ROMol& mol) {
+  for (auto* atom : mol.atoms()) {
+    const bool has_lone_pair =
+        std::ranges::contains(std::array{17, 35, 53, 54}, atom->getAtomicNum());
+    const bool is_octahedral = atom->getDegree() == 6 || (atom->getDegree() == 5 && has_lone_pair);
+    if (!is_octahedral || atom->getChiralTag() != RDKit::Atom::CHI_UNSPECIFIED) continue;
+    atom->setChiralTag(RDKit::Atom::CHI_OCTAHEDRAL);
+    atom->setProp(RDKit::common_properties::_chiralPermutation, 1U);
+  }
+}
+
 std::vector<int> embed(RDKit::ROMol& mol, int count, int seed) {
+  shape_crowded_centres(mol);
   auto parameters = RDKit::DGeomHelpers::ETKDGv3;
   parameters.randomSeed = seed;
   parameters.maxIterations = 30;

@@ -291,7 +291,12 @@ double integrate_over(const Names& position, const std::vector<Range>& ranges,
   for (auto& value : values) value = value.subs(coordinates);
   const Exact integrand =
       field ? dot(values, element) : values[0] * applied("sqrt", dot(element, element));
-  return multiple_integral(text_of(integrand), ranges, parameters);
+  std::string text = text_of(integrand);
+  // A length or an area is the same whichever way it is traced.
+  for (const auto& range : field ? std::vector<Range>() : ranges) {
+    text = fmt::format("({}) * sign(({}) - ({}))", text, range.to, range.from);
+  }
+  return multiple_integral(text, ranges, parameters);
 }
 
 const Declare over_tool(

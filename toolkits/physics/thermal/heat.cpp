@@ -105,7 +105,8 @@ std::tuple<double, double, std::vector<double>, Given> calorimeter(
   for (const auto& sample : samples) {
     if (!sample.phase_change) continue;
     const auto [at, latent, beyond] = *sample.phase_change;
-    require(latent != 0 && latent * (at - sample.temperature) >= 0,
+    // 32 °F and 0 °C differ by rounding.
+    require(latent != 0 && latent * (at - sample.temperature) >= -1e-9 * std::abs(latent),
             "latent_heat is positive for a change that warming reaches, and negative for one that "
             "cooling reaches");
     const double cold = total(at, 0)[0], warm = total(at, 1)[0];
