@@ -7,11 +7,24 @@
 #include "base/text.hpp"
 #include "grading/grade.hpp"
 #include "questions/records.hpp"
+#include "units/scan.hpp"
 
 namespace orrery {
 namespace {
 
-GradingCase case_of(const Json& fields) {
+// Spreadsheets separate with semicolons where they write decimal commas. The rules read "7,3"
+// anyway, but would take "1,250" for thousands.
+std::string with_decimal_point(std::string gold) {
+  const auto comma = gold.find_first_not_of("-0123456789");
+  const bool is_decimal =
+      comma > 0 && scan::peek(gold, comma) == ',' && gold.rfind(',') == comma &&
+      std::min(gold.find_first_not_of("0123456789", comma + 1), gold.size()) == comma + 4;
+  if (is_decimal) gold[comma] = '.';
+  return gold;
+}
+
+GradingCase case_of(const Record& record) {
+  const Json& fields = record.fields;
   const auto text = [&](std::string_view pointer) { return as_text(json_at(fields, pointer)); };
   for (const std::string_view name : {"gold", "response"}) {
     if (!fields.get_object().contains(name)) throw bad_input("there is no \"{}\"", name);
@@ -19,6 +32,7 @@ GradingCase case_of(const Json& fields) {
   GradingCase one{.question = {.id = text("/id"), .text = text("/question"), .unit = text("/unit")},
                   .gold = {.answer = json_at(fields, "/gold")},
                   .response = text("/response")};
+  if (record.separator == ';') one.gold.answer = with_decimal_point(text("/gold"));
   if (!text("/options").empty() && !json_at(fields, "/options").is_array()) {
     throw bad_input("\"options\" must be a list");
   }
@@ -44,7 +58,7 @@ GradingCase case_of(const Json& fields) {
 
 void read_grading_cases(const Path& path, const std::function<void(const GradingCase&)>& take) {
   read_records(
-      path, [&](const Record& record) { take(case_of(record.fields)); },
+      path, [&](const Record& record) { take(case_of(record)); },
       {.columns = {"id", "question", "options", "multiple", "unit", "kind", "gold", "response"}});
 }
 

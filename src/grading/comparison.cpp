@@ -17,15 +17,6 @@ bool is_molecule(std::string_view text) {
          std::ranges::count_if(text, [](char c) { return c == 'C' || c == 'c'; }) >= 2;
 }
 
-// "AaBb", or a cross such as "Bb * bb".
-bool is_genotype(std::string_view text) {
-  while (text.size() >= 2 && is_letter(text[0]) && (text[0] | ' ') == (text[1] | ' ')) {
-    text.remove_prefix(2);
-    if (!take(text, " x ")) take_any(text, " *");
-  }
-  return text.empty();
-}
-
 bool is_other_notation(std::string_view text) {
   return is_molecule(text) || is_genotype(text) ||
          (starts_with_range(text) && !text.contains(" -"));
@@ -66,6 +57,14 @@ bool may_be_product(std::string_view quantity) {
 
 }  // namespace
 
+bool is_genotype(std::string_view text) {
+  while (text.size() >= 2 && is_letter(text[0]) && (text[0] | ' ') == (text[1] | ' ')) {
+    text.remove_prefix(2);
+    if (!take(text, " x ")) take_any(text, " *");
+  }
+  return text.empty();
+}
+
 AnswerKind kind_of_value(std::string_view plain) {
   if (is_quantity(plain)) return AnswerKind::Quantity;
   return looks_like_algebra(plain) ? AnswerKind::Expression : AnswerKind::Text;
@@ -86,7 +85,9 @@ Comparison compare_values(std::string_view found, std::string_view expected,
       if (algebra.agreement == Agreement::Same) return algebra;
     }
     if (comparison) return *comparison;
-    if (auto text = compare_texts(found, expected); !told && text.agreement == Agreement::Same)
+    const bool denies = has_phrase(found, no_value);
+    if (auto text = compare_texts(found, expected);
+        !told && !denies && text.agreement == Agreement::Same)
       return text;
     if (has_prose(found)) return {Agreement::Unknown, "the answer states no quantity"};
     return {Agreement::Different, "the answer is not one quantity"};

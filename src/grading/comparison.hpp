@@ -24,6 +24,7 @@ struct Context {
   std::string unit;         // of bare numbers, as "kJ" or "10^(3) J"; empty if none is asked for
   bool unit_is_inferred;    // from the question's text, which may have meant it for something else
   bool difference = false;  // a temperature in the answer is a rise or a fall
+  bool interval = false;    // (a, b) and [a, b] differ, as two vectors would not
 };
 
 bool is_quantity(std::string_view plain);
@@ -43,6 +44,9 @@ std::string_view without_name(std::string_view plain);
 Comparison compare_formulas(std::string_view found, std::string_view expected, double tolerance);
 
 Comparison compare_texts(std::string_view found, std::string_view expected);
+
+// "AaBb", or a cross such as "Bb * bb".
+bool is_genotype(std::string_view text);
 
 // Told from its form: Quantity, Expression or Text.
 AnswerKind kind_of_value(std::string_view plain);

@@ -293,6 +293,7 @@ class Parser {
     name.append(primes, '\'');
     if (name == "e" && (probe_ || !is_letter(peek(rest_)))) return Estimate{std::numbers::e};
     if (!probe_) return {};
+    if (probe_->symbols && name != "i") probe_->symbols->insert(name);
     return Estimate{name == "i" ? Complex(0, 1) : value_of_symbol(name, *probe_)};
   }
 

@@ -2,6 +2,8 @@
 
 #include <cstddef>
 #include <optional>
+#include <set>
+#include <string>
 #include <string_view>
 
 #include "grading/estimate.hpp"
@@ -17,6 +19,7 @@ struct Probe {
   unsigned number = 0;
   bool negatives = false;   // otherwise every symbol is positive
   double max_rounding = 0;  // how far off, relatively, a rounded decimal such as 0.707 may be
+  std::set<std::string>* symbols = nullptr;  // if set, it collects the names that are met
 };
 
 // Nothing unless all of `plain` is an expression.

@@ -187,6 +187,14 @@ Agreement equal_formulas(const Relation& found, const Relation& expected, const 
   return whole == Agreement::Unknown ? agreement : whole;
 }
 
+// Whether each has a symbol that the other lacks, as k T and k_B T do.
+bool may_differ_in_names(std::string_view a, std::string_view b) {
+  std::set<std::string> in_a, in_b;
+  evaluate(a, {.symbols = &in_a});
+  evaluate(b, {.symbols = &in_b});
+  return !std::ranges::includes(in_a, in_b) && !std::ranges::includes(in_b, in_a);
+}
+
 // The formula in "The period is 2π sqrt(L/g), where L is the length".
 std::string_view without_prose(std::string_view text) {
   text = text.substr(0, find_phrase(text, "where|with|for|since|because|assuming|which|when"));
@@ -243,6 +251,9 @@ Comparison compare_formulas(std::string_view found, std::string_view expected, d
                              (is_baseless(expected) && found.contains("ln"));
   if (agreement == Agreement::Unknown || base_in_doubt || has_prose(relation.sides.back())) {
     return {Agreement::Unknown, "the formulas cannot be compared by rules"};
+  }
+  if (may_differ_in_names(relation.sides.back(), read_relation(expected).sides.back())) {
+    return {Agreement::Unknown, "the formulas use other symbols, which may mean the same"};
   }
   return {agreement, "the formulas differ"};
 }

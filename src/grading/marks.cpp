@@ -21,6 +21,7 @@ using namespace scan;
 constexpr std::size_t max_marks = 32;
 constexpr std::size_t max_mark_bytes = std::size_t{1} << 16;
 constexpr std::size_t max_paragraph_bytes = 4096;
+constexpr std::size_t max_lead_in_bytes = 300;
 
 constexpr std::array<std::pair<std::string_view, std::string_view>, 5> thinking{{
     {"<think>", "</think>"},
@@ -125,11 +126,35 @@ std::optional<Mark> tags_at(std::string_view text, std::string_view lowered, std
               .end = at + 7 + content.size() + closer.size()};
 }
 
+// Whether a line such as "The maximum height is:" only announces the answer below it.
+bool leads_in(std::string_view line, Mark::Kind kind) {
+  take_any(line, "*_");
+  line = line.substr(0, line.find_last_not_of("*_ \r") + 1);
+  const bool has_colon = line.ends_with(':');
+  if (has_colon) line.remove_suffix(1);
+  if (!is_letter(peek(line)) || sentences(line).size() > 1) return false;
+  constexpr std::string_view verbs = "is given by|is equal to|is|are|was|be|equals|becomes";
+  auto after_verb = line.substr(std::min(find_phrase(line, verbs), line.size()));
+  if (has_phrase(line, "because|since|reason|reasons|why")) return false;
+  if (take_phrase(after_verb, verbs)) {
+    take_phrase(after_verb, "approximately|about|therefore|thus|as follows");
+    return trim(after_verb).empty();
+  }
+  return has_colon && kind == Mark::Kind::Label &&
+         starts_with_phrase(line, "for|at|with|using|substituting|we");
+}
+
 // The mark for a cue that starts at `at` in `text`, and that `rest` follows.
 Mark following(Mark::Kind kind, std::string_view text, std::size_t at, std::string_view rest) {
   Mark mark{.kind = kind, .start = at, .end = text.size() - rest.size()};
   rest = rest.substr(0, max_mark_bytes);
-  const auto skipped = take_any(rest, " \t\r\n:");
+  auto skipped = take_any(rest, " \t\r\n:");
+  if (const auto end = rest.find('\n'); end < max_lead_in_bytes &&
+                                        leads_in(rest.substr(0, end), kind) &&
+                                        !trim(rest.substr(end)).empty()) {
+    rest.remove_prefix(end);
+    skipped = take_any(rest, " \t\r\n");
+  }
   // Display mathematics and a block of code count as one line.
   const std::string_view closer = take(rest, "\\[")   ? "\\]"
                                   : take(rest, "$$")  ? "$$"
@@ -181,8 +206,9 @@ std::optional<Mark> cue_at(std::string_view text, std::size_t at) {
 
   auto kind = colon || heading || ends_with_phrase(before, "final") ? Mark::Kind::Label
                                                                     : Mark::Kind::Phrase;
-  if (supposed ||
-      (kind == Mark::Kind::Phrase && has_phrase(before, "if|otherwise|whether|think that"))) {
+  constexpr std::string_view suppositions =
+      "if|otherwise|whether|think that|students|people|might think|may think|mistakenly|tempted";
+  if (supposed || (kind == Mark::Kind::Phrase && has_phrase(before, suppositions))) {
     kind = Mark::Kind::Aside;
   }
   return following(kind, text, at, rest);

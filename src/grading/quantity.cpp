@@ -89,6 +89,20 @@ bool remarks_fit(const Stated& found, const Stated& gold) {
   return !has_dimension(gold.unit) && split(found.remark, ' ')[0].size() > 2;
 }
 
+// In "12 g C" the C is carbon, and in "20 m/s N" the N is north.
+Stated without_false_unit(Stated stated) {
+  const auto blank = stated.unit.rfind(' ');
+  if (blank == npos) return stated;
+  const auto unit = stated.unit.substr(0, blank), last = stated.unit.substr(blank + 1);
+  const auto measures = [&](const char* other) { return convert_unit(1, unit, other).has_value(); };
+  const bool element = last.size() <= 2 && is_upper(peek(last)) &&
+                       std::ranges::any_of(std::array{"g", "mol", "mol/L"}, measures);
+  const bool bearing = last.size() == 1 && std::string_view("NSW").contains(last) &&
+                       (measures("m") || measures("m/s"));
+  if (element || bearing) stated = {stated.value, unit, last, stated.scaled};
+  return stated;
+}
+
 std::optional<Comparison> compare_one(const Stated& written, const Stated& written_gold,
                                       const Context& context) {
   const auto asked = asked_unit(context);
@@ -167,7 +181,9 @@ std::optional<Comparison> compare_quantities(std::string_view found, std::string
   // Of several results, all that measure the right thing must be right.
   std::optional<Comparison> outcome;
   for (const auto& result : results) {
-    const auto comparison = compare_one(result, gold, context);
+    auto comparison = compare_one(result, gold, context);
+    if (!comparison)
+      comparison = compare_one(without_false_unit(result), without_false_unit(gold), context);
     if (!comparison) continue;
     if (outcome && outcome->agreement != comparison->agreement) {
       return Comparison{Agreement::Different, "the answer gives several values"};

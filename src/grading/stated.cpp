@@ -89,17 +89,17 @@ void take_scale_word(std::string_view& text, Stated& stated) {
 
 // The rest of "2 h 30 min" or "30° 15'".
 void take_smaller_parts(std::string_view& text, Stated& stated) {
-  while (!stated.unit.empty()) {
+  for (double last = stated.value; !stated.unit.empty() && last == std::round(last);) {
     auto rest = text;
     take_phrase(rest, "and");
     take_blanks(rest);
     const auto number = take_number(rest);
     if (!number) return;
-    std::string_view unit = take(rest, "'") ? "arcmin" : take(rest, "\"") ? "arcsec" : "";
+    std::string_view unit = take_phrase(rest, "''|\"") ? "arcsec" : take(rest, "'") ? "arcmin" : "";
     if (unit.empty()) unit = take_unit(rest);
     const auto size = convert_unit(1, unit, stated.unit, Temperature::Difference);
     if (unit.empty() || !size || *size >= 1 || *size * number->value >= 1) return;
-    if (stated.value != std::round(stated.value)) return;
+    last = number->value;
     stated.value += std::copysign(*size * number->value, stated.value);
     text = rest;
   }
@@ -239,6 +239,11 @@ bool starts_with_aside(std::string_view text) {
 
 std::vector<Stated> stated_results(std::string_view text) {
   text = valid_utf8_prefix(text.substr(0, max_stated_bytes));
+  // The numbers in "it diverges for p = 2" are no result.
+  if (const auto at = find_phrase(text, no_value);
+      at < text.size() && !has_phrase(text.substr(at), "so|thus|therefore|hence|but")) {
+    text = text.substr(0, at);
+  }
   Results results;
   std::size_t after_quantity = 0;
   std::size_t after_result = 0;

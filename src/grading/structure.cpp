@@ -102,13 +102,54 @@ std::optional<Comparison> compare_passages(const Part& found, const Part& expect
   return Comparison{Agreement::Unknown, "the texts differ, but may mean the same"};
 }
 
+// The digits of Miller indices such as (110) or [112]; otherwise nothing.
+std::string_view indices_in(std::string_view text) {
+  const auto kind = std::string_view("([{<").find(scan::peek(text));
+  if (kind > 3 || text.size() < 5 || text.size() > 6 || text.back() != ")]}>"[kind]) return "";
+  text = text.substr(1, text.size() - 2);
+  return std::ranges::all_of(text, scan::is_digit) ? text : "";
+}
+
+// What would be misjudged if it were taken apart, or taken for a number.
+std::optional<Comparison> compare_wholes(const Part& found, const Part& expected,
+                                         const Context& context) {
+  // [110] may also be a list of one number.
+  const bool is_bare = found.parts.empty() && !expected.text.starts_with('[') &&
+                       std::ranges::all_of(found.text, scan::is_digit);
+  const auto given = is_bare ? std::string_view(found.text) : indices_in(found.text);
+  if (const auto wanted = indices_in(expected.text); !wanted.empty() && !given.empty()) {
+    return given == wanted ? Comparison{Agreement::Same, "the same indices"}
+                           : Comparison{Agreement::Different, "other indices"};
+  }
+  const auto is_pair = [](const Part& part) {
+    return part.shape == Shape::Sequence && part.parts.size() == 2;
+  };
+  if (context.interval && is_pair(found) && is_pair(expected) &&
+      found.text.back() != expected.text.back()) {
+    return Comparison{Agreement::Different, "one interval is open, and the other closed"};
+  }
+  return compare_passages(found, expected, context);
+}
+
+// The set that "1 ± √2" stands for, if `other` lists two values.
+std::optional<Part> with_both_signs(const Part& part, const Part& other) {
+  if (!part.parts.empty() || !part.text.contains("±") || other.parts.size() != 2 ||
+      other.shape == Shape::Sequence || other.shape == Shape::Record) {
+    return std::nullopt;
+  }
+  const auto with = [&](const char* sign) {
+    return read_item(replace_all(replace_all(part.text, "± ", "±"), "±", sign));
+  };
+  return Part{.shape = Shape::Set, .text = part.text, .parts = {with("+"), with("-")}};
+}
+
 class Walk {
  public:
   Walk(std::optional<AnswerKind> kind, const Context& context) : kind_(kind), context_(context) {}
 
   Fields compare(const Part& found, const Part& expected, const std::string& path) const {
-    if (const auto passage = compare_passages(found, expected, context_)) {
-      return {{path, kind_of(passage->agreement), expected.text, found.text}};
+    if (const auto whole = compare_wholes(found, expected, context_)) {
+      return {{path, kind_of(whole->agreement), expected.text, found.text}};
     }
     if (expected.parts.empty()) return {leaf(found, expected, path)};
     const bool by_name = expected.shape == Shape::Record && Keys(expected).has_any_of(found);
@@ -248,7 +289,11 @@ std::optional<Part> find_keyed_lines(std::string_view reply, const Part& expecte
 Verdict compare(const Part& found, const Part& expected, std::optional<AnswerKind> kind,
                 const Context& context) {
   if (kind == AnswerKind::Structure) kind.reset();
-  auto whole = compare_passages(found, expected, context);
+  if (const auto set = with_both_signs(expected, found)) return compare(found, *set, kind, context);
+  // Its order says nothing, so it stands as the set.
+  if (const auto set = with_both_signs(found, expected))
+    return compare(expected, *set, kind, context);
+  auto whole = compare_wholes(found, expected, context);
   if (!whole && expected.parts.empty()) {
     whole = compare_values(found.text, expected.text, kind, context);
   }

@@ -69,7 +69,8 @@ std::string spelling(const Words& words, bool in_prose) {
   for (const auto& word : words) {
     const bool small_word = in_prose && (word.size() == 1 || std::ranges::all_of(word, is_upper) ||
                                          starts_with_phrase(word, "of|in|no|up|to|on|at|by|it|is"));
-    const bool folds = is_ordinary(word) && !formula && (word.size() > 2 || small_word);
+    const bool folds =
+        is_ordinary(word) && !formula && !is_genotype(word) && (word.size() > 2 || small_word);
     auto folded = folds ? lower(word) : word;
     if (folds && word.size() > 4 && folded.ends_with('s')) folded.pop_back();
     if (is_digit(word[0]) && is_digit(peek(text, text.size() - 1))) text += ' ';
@@ -143,7 +144,8 @@ std::string_view plain_difference(std::string_view found, std::string_view expec
     if (lower(found) != lower(expected)) {
       return a.size() == b.size() ? "they differ in a number, a sign or a descriptor" : "";
     }
-    return has_capital(found) == has_capital(expected) || !std::ranges::all_of(found, is_letter)
+    return has_capital(found) == has_capital(expected) || !std::ranges::all_of(found, is_letter) ||
+                   is_genotype(expected)
                ? "they differ in letter case, which matters in symbols"
                : "";
   }

@@ -151,7 +151,7 @@ class Reader {
     if (prose_ && !after_operator && is_prose(name, first)) return std::nullopt;
     // "m2" is an area, but "N2" is nitrogen.
     const double exponent = take_exponent(is_lower(name.back()) || peek(rest_) == '-');
-    if (is_digit(peek(rest_))) return std::nullopt;
+    if (is_digit(peek(rest_)) && name != "°") return std::nullopt;  // 48°36' has minutes.
 
     std::vector<Unit> meanings;
     for (const auto& unit : table_.meanings(name)) meanings.push_back(raised(unit, exponent));

@@ -197,3 +197,26 @@ def test_a_case_that_cannot_be_graded_is_named_and_nothing_is_printed(shell, cas
     result = shell.run("grade", shell.write("cases.jsonl", lines(cases)), status=2)
     assert "cases.jsonl, line 2" in result.err and message in result.err
     assert result.out == ""
+
+
+def test_what_only_looks_like_a_number_or_a_word_is_compared_for_what_it_is(shell):
+    interval = {"question": "Find the interval of convergence."}
+    cases = [
+        ({"gold": "(110)"}, "(111)", "wrong"),
+        ({"gold": "(110)"}, "110", "correct"),
+        ({"gold": "[111]"}, "[112]", "wrong"),
+        ({"gold": "Aabb"}, "aabb", "wrong"),
+        (interval | {"gold": "[-1, 1]"}, "(-1, 1)", "wrong"),
+        (interval | {"gold": "[-1, 1]"}, "[-1,1]", "correct"),
+        ({"gold": r"1 \pm \sqrt{2}"}, r"1-\sqrt2, 1+\sqrt2", "correct"),
+        ({"gold": r"x = \pm 2"}, "x = -2, 3", "wrong"),
+        ({"gold": "2, -2"}, r"\pm 2", "correct"),
+        ({"gold": r"\frac{3}{2}k_B T"}, r"\frac{3}{2}kT", "undecided"),
+    ]
+    verdicts = grade(shell, [case | {"response": rf"\boxed{{{said}}}"} for case, said, _ in cases])
+    assert [v["verdict"] for v in verdicts] == [verdict for *_, verdict in cases]
+
+
+def test_a_table_with_semicolons_has_decimal_commas(shell):
+    shell.write("cases.csv", "gold;response\n1,250;1.25\n")
+    assert shell.run("grade", "cases.csv", "--json").json["correct"]
