@@ -32,9 +32,10 @@ class ThreadEach : public httplib::TaskQueue {
     if (open_ == max_connections) return false;
     std::thread([this, connection = std::move(connection)] {
       connection();
-      std::unique_lock ending(mutex_);
+      // Under the lock, since the queue may be gone as soon as that is released.
+      const std::scoped_lock ending(mutex_);
       --open_;
-      std::notify_all_at_thread_exit(closed_, std::move(ending));
+      closed_.notify_all();
     }).detach();
     ++open_;
     return true;
