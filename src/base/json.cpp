@@ -70,10 +70,8 @@ struct Writer {
   }
 };
 
-}  // namespace
-
-std::expected<Json, std::string> parse_json(std::string_view text) {
-  boost::json::parse_options options;
+std::expected<Json, std::string> parse_with(std::string_view text,
+                                            boost::json::parse_options options) {
   options.max_depth = max_json_depth;
   options.numbers = boost::json::number_precision::precise;
   boost::system::error_code error;
@@ -83,6 +81,18 @@ std::expected<Json, std::string> parse_json(std::string_view text) {
   }
   if (error) return std::unexpected(error.message());
   return value;
+}
+
+}  // namespace
+
+std::expected<Json, std::string> parse_json(std::string_view text) { return parse_with(text, {}); }
+
+std::expected<Json, std::string> parse_python_json(std::string_view text) {
+  return parse_json(text).or_else([&](const std::string&) {
+    return parse_with(text, {.allow_infinity_and_nan = true}).and_then([](const Json& value) {
+      return parse_json(dump_json(value));
+    });
+  });
 }
 
 std::string dump_json(const Json& value) {

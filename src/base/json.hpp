@@ -20,6 +20,9 @@ using JsonArray = boost::json::array;
 // Strict JSON in UTF-8, nested at most 64 deep. The error says why not.
 std::expected<Json, std::string> parse_json(std::string_view text);
 
+// The same, but the NaN and Infinity that Python writes are null.
+std::expected<Json, std::string> parse_python_json(std::string_view text);
+
 // Compact, with numbers in their shortest exact form.
 std::string dump_json(const Json& value);
 

@@ -28,6 +28,14 @@ std::optional<Track> choose_track(const BenchmarkOptions& options, const Dataset
   return track;
 }
 
+// "last" is the last profile, so that the command can be repeated.
+Run find_profile(Store& store, const std::string& name) {
+  for (Run& run : list_runs(store, name == "last" ? -1 : 0)) {
+    if (run.command == "profile") return std::move(run);
+  }
+  return find_run(store, name);
+}
+
 }  // namespace
 
 void BenchmarkOptions::add_to(const CommandLine& command) {
@@ -66,6 +74,11 @@ void work_and_report(Gateway& gateway, bool as_json, const std::function<void()>
   report.json["spent_usd"] = spent.usd();
   report.tables.front().rows.push_back({"Paid now", format_as(spent)});
   print_report(report, as_json);
+  if (const auto lost = integer_at(report.json["failed_calls"], "")) {
+    notice(fmt::format(
+        "{} calls failed and were routed around, so this is not the result of the whole pool",
+        lost));
+  }
   if (stop) std::rethrow_exception(stop);
   if (const auto open = std::ranges::count_if(rows, is_open, &EpisodeRow::outcome)) {
     throw stopped("{} of {} {} failed or are unfinished; repeat the command to retry those", open,
@@ -89,10 +102,12 @@ int run_benchmark(const std::string& command, const BenchmarkOptions& options,
   const auto left_out = drop_unreadable_golds(dataset);
   const Json gate = options.gate.empty()
                         ? Json()
-                        : apply_gate(dataset, bench.store, find_run(bench.store, options.gate));
+                        : apply_gate(dataset, bench.store, find_profile(bench.store, options.gate));
   const auto count =
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
-  if (options.data.limit_samples) sample_first(dataset, count, bench.options.seed.value_or(0));
+  // The order is part of the run. With no limit, a router is fitted on the run of `profile`.
+  if (options.data.limit_samples && (options.data.limit || !is_profile))
+    shuffle(dataset, bench.options.seed.value_or(0));
   const auto items = std::span<const Item>(dataset.items).first(count);
   spread.require_share_of(count);
   const bool has_own_tools = track == Track::Authors;

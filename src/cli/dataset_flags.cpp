@@ -13,13 +13,21 @@ void DatasetFlags::add_to(const CommandLine& command) {
            limit_samples ? "Only N questions, drawn by --seed; raise it to go on"
                          : "Only the first N questions; raise it to go on");
   data.add("--split NAME", options.split,
-           fmt::format("Such as train, test or paper-test (default: {})", options.usual_split));
+           fmt::format("Such as train, test or paper-test (default for a folder: {})",
+                       options.usual_split));
   data.add("--subset NAME", options.subset, "One subfolder of a folder or hub dataset");
   data.add("--column FIELD=COLUMN", columns, "Where a field is, as in question=prompt; repeat it");
   data.add_choice("--answer-base BASE", options.answer_base,
                   "What a numeric answer to options counts from, or that it is an option's text");
   data.add("--figures DIR", figures, "Another folder in which to look for figures");
   data.add("--no-figures", no_figures, "Leave the figures out, for a text-only baseline");
+}
+
+void DatasetFlags::check_output(const Path& out) const {
+  if (std::error_code absent; equivalent(out, name, absent)) {
+    throw bad_input("--out {} would replace the dataset", out.string());
+  }
+  const FileWriter trial(out);
 }
 
 Dataset DatasetFlags::load(const std::stop_token& stop) const {

@@ -19,6 +19,8 @@ struct DatasetFlags {
   bool limit_samples = false;  // rather than takes the first; set it before add_to
 
   void add_to(const CommandLine& command);
+  // Refuses a file that cannot be written, before anything is bought, or that is the dataset.
+  void check_output(const Path& out) const;
   Dataset load(const std::stop_token& stop) const;
 };
 

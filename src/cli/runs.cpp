@@ -148,6 +148,10 @@ int regrade(RunsOptions& options) {
   if (!options.grading.scoring) {
     options.grading.scoring = from_name<Scoring>(text_at(original.settings, "/grading/scoring"));
   }
+  if (options.grading.judge.empty()) {
+    options.grading.judge = text_at(original.settings, "/grading/judge/name");
+    options.grading.score_reasoning |= flag_at(original.settings, "/grading/scores_reasoning");
+  }
   bench.options.seed = integer_at(original.settings, "/seed");
   Grader grader = options.grading.open_grader(bench);
   grader.grades_each_expert = original.command == "profile";

@@ -65,7 +65,7 @@ void search_and_report(const SearchCommand& flags, const Evaluation& evaluation,
 
 int run_search(SearchCommand& flags) {
   fill_defaults(flags);
-  if (!flags.out.empty()) FileWriter{flags.out};  // A bad path fails before anything is bought.
+  if (!flags.out.empty()) flags.benchmark.data.check_output(flags.out);
   return run_benchmark("search", flags.benchmark,
                        {{{"search", flags.search.options().settings()}},
                         std::bind_front(search_and_report, std::cref(flags))});
@@ -94,7 +94,7 @@ void add_search(const CommandLine& program) {
       "Examples:\n"
       "  orrery search questions.jsonl --orchestrator local/my-model --budget 5 --out "
       "samples.jsonl\n"
-      "  orrery search recording --recorded recording --strategy paper --limit 20");
+      "  orrery search recording --recorded recording --method random --limit 20");
 }
 
 }  // namespace orrery

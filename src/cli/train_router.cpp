@@ -102,7 +102,7 @@ void fit_to_search(const RouterFlags& flags) {
   std::erase_if(dataset.items, [&](const Item& item) { return !grown.contains(item.question.id); });
   const auto count =
       std::min<std::int64_t>(options.data.limit.value_or(max_questions), std::ssize(dataset.items));
-  sample_first(dataset, count, bench.options.seed.value_or(0));
+  if (options.data.limit) shuffle(dataset, bench.options.seed.value_or(0));
   const Roster roster = bench.open_roster({"vote"});
   routing::check_training_size(roster, count);
   Profiled searched{{roster, options.grading.rules().tolerance}, run.id};
@@ -112,8 +112,7 @@ void fit_to_search(const RouterFlags& flags) {
 
 int train_router(const RouterFlags& flags) {
   if (flags.out.empty()) throw bad_input("name the router's file with --out");
-  // A bad path fails before anything is bought.
-  static_cast<void>(FileWriter(flags.out));
+  flags.benchmark.data.check_output(flags.out);
   if (!flags.search.empty()) {
     fit_to_search(flags);
     return 0;

@@ -2,6 +2,8 @@
 
 #include <fmt/ranges.h>
 
+#include <ranges>
+
 #include "base/console.hpp"
 #include "base/hash.hpp"
 #include "models/local/model_files.hpp"
@@ -60,9 +62,8 @@ void Workbench::check_method(const Method& method) const {
   const auto listed = models.experts().size();
   const auto used = method.experts_used(listed);
   if (used > 0 && used < listed) {
-    notice(
-        fmt::format("{} uses the first {} of the {} experts, from {} on; --expert chooses others",
-                    method.name, used, listed, models.experts().front()));
+    notice(fmt::format("{} uses only {} of the {} experts; --expert chooses others", method.name,
+                       fmt::join(models.experts() | std::views::take(used), ", "), listed));
   }
 }
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "episode/prompts.hpp"
@@ -27,6 +28,8 @@ struct Context {
   // Runs a call that has just failed again, as a faithful benchmark must, instead of giving a hint.
   bool repeats_failed_calls = false;
   Branch branch;
+  // The tools that suit the question and their listing, which a policy makes at its first turn.
+  mutable std::optional<std::pair<std::vector<const Tool*>, std::string>> briefing;
 };
 
 // The experts of the branch's pool that suit, or if there is none, all that suit.

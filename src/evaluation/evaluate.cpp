@@ -55,6 +55,15 @@ std::vector<EpisodeRow> plan(Gateway& gateway, std::span<const Item> items, int 
   return rows;
 }
 
+// Also one that the policy routed around: it would else measure a smaller pool to the end.
+const Failure* passing_failure(const State& state) {
+  for (const Call* call : calls_of(state)) {
+    if (!call->reply && call->reply.error().kind != Failure::Kind::Rejected)
+      return &call->reply.error();
+  }
+  return nullptr;
+}
+
 // Stores the episode however it ends, since an unfinished one has a cost too.
 EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const EpisodeRow& planned,
                           const Player& player, std::atomic<int>& outage) {
@@ -89,11 +98,11 @@ EpisodeRow play_and_grade(const Evaluation& evaluation, const Item& item, const 
   place(row, planned);
   note_task(row, task_of(item, given.lacking));
   save();
-  const Failure* failure = fatal_failure(state);
-  if (!failure || failure->kind == Failure::Kind::Rejected) {
+  const Failure* failure = passing_failure(state);
+  if (!failure) {
     outage = 0;
   } else if (++outage == failures_of_an_outage) {
-    gateway.halt(stopped("{} questions in a row have failed, the last with: {}",
+    gateway.halt(stopped("{} questions in a row have had a call fail, the last with: {}",
                          failures_of_an_outage, failure->message));
   }
   return row;

@@ -57,8 +57,7 @@ Json apply_gate(Dataset& dataset, Store& store, const Run& profile) {
   return JsonObject{{"profile", profile.id}, {"covered", gated}, {"dropped", dropped}};
 }
 
-void sample_first(Dataset& dataset, std::int64_t count, std::int64_t seed) {
-  if (count >= std::ssize(dataset.items)) return;
+void shuffle(Dataset& dataset, std::int64_t seed) {
   std::map<std::string, Item> by_lot;
   for (Item& item : dataset.items) {
     auto lot = sha256(fmt::format("sample {} {}", seed, item.question.id));

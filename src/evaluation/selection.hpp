@@ -16,9 +16,8 @@ std::vector<std::string> drop_unreadable_golds(Dataset& dataset);
 // Those that the profile does not cover stay. Returns its part of the run's settings.
 Json apply_gate(Dataset& dataset, Store& store, const Run& profile);
 
-// Puts a seeded sample of `count` first, and leaves a dataset of no more than that as it is. A
-// larger sample begins with the smaller one.
-void sample_first(Dataset& dataset, std::int64_t count, std::int64_t seed);
+// Puts the questions in an order drawn by the seed and their ids.
+void shuffle(Dataset& dataset, std::int64_t seed);
 
 // The dataset's part of a run's settings: its hash, and that of the ids kept, in their order.
 Json describe(const Dataset& dataset);

@@ -79,12 +79,19 @@ std::string directive(const State& state, const Turn& turn, const Prompts& promp
                          {"format", answer_format(state.question, prompts)}});
 }
 
+const auto& tool_briefing(const Question& question, const Context& context) {
+  if (!context.briefing) {
+    const auto tools = first_tools(question, context.tools.toolbox(), tools_shown_to_orchestrator);
+    context.briefing = {tools, list_tools(tools, context.prompts)};
+  }
+  return *context.briefing;
+}
+
 }  // namespace
 
 Turn plan_turn(const State& state, const Context& context, int max_steps) {
-  Turn turn{
-      .tools = first_tools(state.question, context.tools.toolbox(), tools_shown_to_orchestrator),
-      .is_short = context.prompts.render("orchestrator.action_format") == "short"};
+  Turn turn{.tools = tool_briefing(state.question, context).first,
+            .is_short = context.prompts.render("orchestrator.action_format") == "short"};
   turn.offered = experts_on_offer(context, [&](const Model& expert) {
     return (!is_blind(expert) || state.question.images.empty()) &&
            !is_withdrawn(state, expert.spec().name);
@@ -123,7 +130,7 @@ Request orchestrator_request(const State& state, const Turn& turn, const Context
         "orchestrator.unseen_figures", {{"count", fmt::to_string(state.question.images.size())}})});
   }
   add_files_note(user.parts, state.question, prompts);
-  if (!turn.tools.empty()) user.parts.push_back({list_tools(turn.tools, prompts)});
+  if (!turn.tools.empty()) user.parts.push_back({tool_briefing(state.question, context).second});
   for (int number = 1; number <= state.size(); ++number) {
     user.parts.push_back({history_entry(state, number, turn, prompts)});
     add_pictures(user.parts, state, number, orchestrator, prompts);

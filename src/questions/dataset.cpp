@@ -7,6 +7,7 @@
 #include <set>
 #include <unordered_map>
 
+#include "base/console.hpp"
 #include "base/error.hpp"
 #include "base/hash.hpp"
 #include "base/names.hpp"
@@ -125,6 +126,8 @@ class Loader {
     settle_ids(items_, problems_);
     problems_.throw_if_any();
     if (items_.empty()) throw no_questions();
+    if (held_out_ > 0)
+      notice(fmt::format("{} questions of the test split are left out", held_out_));
     unify_disciplines(items_);
     auto hash = hash_of(items_);
     return {std::move(items_), std::move(hash)};
@@ -145,7 +148,7 @@ class Loader {
   }
 
   bool is_in_split(const Record& record, const Layout& layout) {
-    if (options_.split.empty()) return true;
+    if (options_.split.empty()) return !is_held_out(record);
     if (split_is_of_layout_) return layout.is_in_split(options_.split, record.fields);
     if (files_.are_the_split) return true;
     const auto split = lower(cell_text(json_at(record.fields, "/split")));
@@ -153,7 +156,19 @@ class Loader {
     return split == lower(options_.split);
   }
 
+  // What learns from a file of several splits must not learn from its test questions.
+  bool is_held_out(const Record& record) {
+    const bool held = options_.usual_split == "train" &&
+                      lower(cell_text(json_at(record.fields, "/split"))) == "test";
+    held_out_ += held;
+    return held;
+  }
+
   Error no_questions() const {
+    if (held_out_ > 0) {
+      return bad_input("{} holds only test questions; to learn from them, give --split test",
+                       name_);
+    }
     if (options_.split.empty()) return bad_input("{} holds no questions", name_);
     return bad_input("{} holds no questions of the split \"{}\"{}{}", name_, options_.split,
                      splits_seen_.empty() ? "" : "; it has ",
@@ -173,6 +188,7 @@ class Loader {
   std::vector<Item> items_;
   std::vector<RowFacts> facts_;
   std::set<std::string> splits_seen_;
+  std::size_t held_out_ = 0;
 };
 
 }  // namespace

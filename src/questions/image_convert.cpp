@@ -24,7 +24,8 @@ struct Header {
 
 class Conversion {
  public:
-  Conversion(std::string_view bytes, std::string_view place) : place_(place) {
+  Conversion(std::string_view bytes, std::string_view place)
+      : place_(place), is_srgb_(bytes.starts_with("\x89PNG") && !bytes.contains("iCCP")) {
     write_file(source_, bytes);
   }
 
@@ -97,8 +98,11 @@ class Conversion {
   }
 
   std::string scaled(int side, std::string_view name, std::string_view options) const {
-    vips({"thumbnail", strict(source_), fmt::format("{}[keep=none,{}]", file(name), options),
-          fmt::to_string(side), "--size=down", "--fail-on=error", "--output-profile=srgb"});
+    std::vector<std::string> arguments{
+        "thumbnail",          strict(source_), fmt::format("{}[keep=none,{}]", file(name), options),
+        fmt::to_string(side), "--size=down",   "--fail-on=error"};
+    if (!is_srgb_) arguments.emplace_back("--output-profile=srgb");  // It triples the time.
+    vips(arguments);
     return read_file(file(name), max_image_file_bytes);
   }
 
@@ -112,6 +116,7 @@ class Conversion {
   TemporaryFolder folder_;
   std::string source_ = file("source");
   std::string_view place_;
+  bool is_srgb_;
 };
 
 }  // namespace

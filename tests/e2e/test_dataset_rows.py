@@ -211,3 +211,25 @@ def test_options_and_figures_are_not_overlooked(shell, field, name, value):
     file = write(shell, "a.jsonl", [{"question": "Q?", "answer": "Gold", name: value}])
     assert f"--column {field}={name}" in refusal(shell, file)
     assert column(shell, field, file, "--column", f"{field}=") == [[]]
+
+
+def test_concentrations_in_brackets_are_no_labels(shell):
+    options = ["[A]^2", "[B]^2", "[C]"]
+    assert column(shell, "options", choices(shell, "A", options)) == [options]
+
+
+def test_pythons_nan_is_an_empty_cell(shell):
+    rows = [{"question": "g?", "answer": "9.8", "unit": float("nan")}]
+    assert column(shell, "unit", write(shell, "a.jsonl", rows)) == [""]
+
+
+def test_a_file_named_for_two_splits_is_split_by_its_column(shell):
+    rows = [{"question": split, "answer": "1", "split": split} for split in ("train", "test")]
+    name = write(shell, "train_test.jsonl", rows)
+    assert column(shell, "question", name, "--split", "test") == ["test"]
+
+
+def test_lettered_columns_are_not_overlooked(shell):
+    shell.write("a.csv", "prompt,opa,opb,opc,answer\nWhich?,w,x,y,1\n")
+    assert "opa seems to hold" in refusal(shell, "a.csv", "--column", "question=prompt")
+    assert "no question column among prompt" in refusal(shell, "a.csv")

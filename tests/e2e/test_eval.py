@@ -76,6 +76,13 @@ def test_an_outage_stops_the_run(team):
     assert "in a row" in result.err and result.json["outcomes"]["unfinished"] > 250
 
 
+def test_an_outage_that_is_routed_around_stops_the_run_too(team):
+    team.dataset(400)
+    team.replies |= {"alpha": DOWN, "lead": by_turn(delegate(), delegate("beta"), submit("B"))}
+    result = team.eval("--no-tools", method="orchestrator", status=3)
+    assert "in a row" in result.err and "routed around" in result.err
+
+
 @pytest.mark.parametrize(
     ("method", "letters", "answer", "calls"),
     [
@@ -219,6 +226,8 @@ def test_the_judge_sees_only_what_rules_cannot_settle(team):
     assert judged["spent_usd"] == judged["judge_cost_usd"] == pytest.approx(CALL_USD)
     assert judged["cost_per_question_usd"] == pytest.approx(CALL_USD)
     assert [e["grading"].get("judged") for e in episodes(team)] == [True, None, None]
+    again = team.shell.run("runs", "regrade", "last", "--tolerance", 0.01, "--json").json
+    assert (again["correct"], again["judged"]) == (2, 1)
 
 
 @pytest.mark.parametrize(("reply", "outcome"), [(DOWN, "failed"), ("Hmm.", "unjudged")])

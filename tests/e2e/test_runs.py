@@ -62,6 +62,7 @@ def test_the_gate_keeps_what_some_expert_solves(team, solved):
     result = team.eval("--gate", run, method="vote").json
     assert result["questions"] == len(set().union(*solved.values())) < QUESTIONS
     assert result["gated_by"]["dropped"] == QUESTIONS - result["questions"]
+    assert team.eval("--gate", "last", method="vote").json["run"] == result["run"]
     team.dataset(QUESTIONS, question="Another question with the same id")
     assert "none of these questions" in team.eval("--gate", run, status=2).err
 

@@ -301,3 +301,20 @@ def test_recorded_experts_are_searched_on_the_train_split_with_no_model(shell):
     assert "submit B (correct)" in shell.run("runs", "show", "last", "--question", "train/0").out
     assert "--orchestrator" in shell.run("runs", "export", "last", "--format", "trl", status=2).err
     assert "is a search" in shell.run("runs", "compare", "last", "last", status=2).err
+
+
+def test_a_pilot_and_the_whole_search_are_one_run_with_one_budget(grove):
+    assert search(grove, "--limit", 1).json["run"] == search(grove).json["run"]
+
+
+def test_nothing_is_learnt_from_the_test_split(grove):
+    grove.dataset(3, split=lambda i: "test" if i else "train")
+    assert search(grove).json["trees"] == 1
+    assert {number_of(seen) for seen in grove.seen("lead")} == {0}
+    assert search(grove, "--split", "test").json["trees"] == 2
+
+
+def test_the_samples_never_replace_the_questions(grove):
+    before = (grove.shell.folder / "data.jsonl").read_text()
+    assert "replace the dataset" in search(grove, "--out", "./data.jsonl", status=2).err
+    assert (grove.shell.folder / "data.jsonl").read_text() == before

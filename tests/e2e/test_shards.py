@@ -201,6 +201,8 @@ def test_forged_shards_merge_into_one_machines_bytes(shell):
 
     assert "shard 2/2 is missing" in refusal(1)
     assert "made with seed 0, not 5" in refusal(1, 2, "--seed", 5)
+    shell.write("2/shard-2-of-2.jsonl", "".join(lines[9:]).replace('"figure":"', '"figure":"!'))
+    assert "line 2: its figure is damaged" in refusal(1, 2)
     shell.write("2/shard-2-of-2.jsonl", "".join(lines[9:-1]))
     assert "line 9: it is cut short" in refusal(1, 2)
     assert files(shell.folder / "all") == files(shell.folder / "one")

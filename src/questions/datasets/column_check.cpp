@@ -23,10 +23,18 @@ std::string column_list(const std::vector<std::string>& columns) {
   return clip(fmt::format("{}", fmt::join(columns, ", ")), 300);
 }
 
-bool seems_to_hold(Field field, std::string_view column, const Json& value) {
+// As "opa" is, beside "opb" and "opc".
+bool begins_lettered_columns(std::string_view column, const JsonObject& fields) {
+  const std::string stem(column.substr(0, column.size() - 1));
+  return column.ends_with('a') && fields.contains(stem + 'b') && fields.contains(stem + 'c');
+}
+
+bool seems_to_hold(Field field, std::string_view column, const JsonObject& fields) {
+  const Json& value = fields.at(column);
   if (field == Field::Options) {
-    return (column.contains("option") || column.contains("choice")) && !value.is_null() &&
-           !as_flag(value);
+    return begins_lettered_columns(column, fields) ||
+           ((column.contains("option") || column.contains("choice")) && !value.is_null() &&
+            !as_flag(value));
   }
   return (column.contains("image") || column.contains("img") || column.contains("figure")) &&
          as_text(value).find_first_of(".:") != std::string::npos;
@@ -65,7 +73,8 @@ void ColumnCheck::look_for_overlooked(Field field, const Record& record, const L
   const auto taken = layouts_.chosen() | std::views::values | std::views::join;
   for (const auto& member : record.fields.get_object()) {
     const std::string_view column = member.key();
-    if (!seems_to_hold(field, column, member.value()) || std::ranges::contains(taken, column))
+    if (!seems_to_hold(field, column, record.fields.get_object()) ||
+        std::ranges::contains(taken, column))
       continue;
     reported_.insert(field);
     return problems_.add(record.place,

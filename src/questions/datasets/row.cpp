@@ -73,7 +73,12 @@ DatasetRow read_row(const Record& record, const Layout& layout) {
   };
   const auto text = [&](Field field) {
     const Json& found = value(field);
-    if (found.is_structured()) throw bad_input("the {} is not text", name_of(field));
+    if (found.is_structured()) {
+      throw bad_input("the {} is not text{}", name_of(field),
+                      json_at(found, "/0").is_null() || found.is_array()
+                          ? ""
+                          : "; in pandas, save with orient=\"records\"");
+    }
     return cell_text(found);
   };
   DatasetRow row{.item = {.question = {.id = text(Field::Id),

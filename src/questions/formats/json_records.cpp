@@ -9,7 +9,7 @@ namespace orrery {
 namespace {
 
 std::expected<Json, std::string> parse_record(std::string_view text) {
-  return parse_json(text).transform_error(
+  return parse_python_json(text).transform_error(
       [](const std::string& reason) { return fmt::format("this is not valid JSON ({})", reason); });
 }
 

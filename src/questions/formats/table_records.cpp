@@ -39,8 +39,9 @@ Dialect find_dialect(std::string_view head, const RecordSink& sink) {
         names.insert(column_name(replace_all(cell, "\"", "")));
       }
       names.erase("");
-      const auto wanted =
-          std::ranges::count_if(names, [&](auto& name) { return sink.wants(name); });
+      // Single letters are as likely to be data.
+      const auto wanted = std::ranges::count_if(
+          names, [&](auto& name) { return name.size() > 1 && sink.wants(name); });
       if (const decltype(best) score(wanted, names.size()); score > best) {
         best = score;
         dialect.separator = separator;
