@@ -80,8 +80,12 @@ def start(shared_by: int, program: Program) -> str:
 
 def cpu_a_call(shared_by: int, program: Program) -> str:
     """The difference between two sizes leaves the program's start out."""
-    small, large = (run(program, questions, shared_by)[0].cpu_s for questions in (32, 288))
-    return f"{(large - small) / (256 * CALLS) * 1000:.2f} ms"
+
+    def once() -> float:
+        small, large = (run(program, questions, shared_by)[0].cpu_s for questions in (32, 288))
+        return (large - small) / (256 * CALLS)
+
+    return f"{statistics.median(once() for _ in range(5)) * 1000:.2f} ms"
 
 
 def wave(shared_by: int, program: Program) -> str:
