@@ -321,3 +321,13 @@ def test_a_crowded_centre_gets_its_shape(tools, smiles, group):
     geometry = tools.value("embed_conformer", molecule=smiles)["conformer"]
     relaxed = tools.value("xtb_optimize", geometry=geometry)["geometry"]
     assert tools.value("point_group", geometry=relaxed)["point_group"] == group
+
+
+def test_a_rough_analysis_gives_a_multiple_of_the_simplest_formula(tools):
+    for masses, molar_mass, formula in [
+        ({"C": 86, "H": 14}, 280, "CH2"),
+        ({"C": 38.4, "H": 4.8, "Cl": 56.8}, 62500, "C2H3Cl"),
+    ]:
+        found = tools.value("empirical_formula", masses=masses, molar_mass=molar_mass)
+        assert found["empirical_formula"] == formula
+    tools.error("empirical_formula", masses={"C": 82.66, "H": 17.34}, molar_mass=72)

@@ -437,3 +437,25 @@ def test_an_exchanger_is_no_change_of_temperature(tools):
         "evaluate_formula", expression="G*(T_exchanger - T_air)", variables=given, unit="W"
     )
     assert found["value"] == approx(1200)
+
+
+def test_a_gap_in_a_function_is_no_root(tools):
+    assert "no root" in tools.error("find_root", equation="1/(x-2) = 4/(x^2-4)")
+
+
+@pytest.mark.parametrize(
+    ("equation", "initial", "end", "exact"),
+    [
+        ("y' = sign(sin(t))", {"y": 0}, 100, 32 * pi - 100),
+        ("y' = (if(mod(t, 2) < 1, 5, 0) - y)/2", {"y": 0}, 40, 5 / (1 + exp(0.5))),
+        ("y'' + 3*y' + 2*y = 1 + heaviside(t - 40)", {"y": 0, "y'": 1}, 80, 1),
+        ("y' = if(t < 1, -1, if(t < 2, 0, 1))", {"y": 1}, 3, 1),
+    ],
+)
+def test_an_ode_steps_over_no_switch(tools, equation, initial, end, exact):
+    found = tools.value("solve_ode", equations=[equation], initial=initial, to=end)
+    assert found["final"]["y"] == approx(exact, rel=1e-5)
+
+
+def test_a_factorial_is_exact(tools):
+    assert tools.value("evaluate_expression", expression="mod(18!, 19)")["value"] == 18

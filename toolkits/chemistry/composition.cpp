@@ -33,49 +33,54 @@ const Declare molar_mass_tool(
                  {"mass_fractions", "elemental_analysis"}},
      .example = R"({"formula": "CuSO4·5H2O"})"});
 
-// Whole numbers of atoms, and the most by which one was rounded.
-struct Rounded {
-  Composition counts;
-  double misfit = 0;
-};
-
-Rounded rounded_multiple(const Composition& ratios, int multiple) {
-  Rounded rounded;
-  for (const auto& [symbol, ratio] : ratios) {
-    const double count = rounded.counts[symbol] = std::round(ratio * multiple);
-    rounded.misfit = std::max(rounded.misfit, std::abs(ratio * multiple - count));
-  }
-  return rounded;
+Composition rounded_multiple(Composition ratios, double multiple) {
+  for (auto& [symbol, count] : ratios) count = std::max(1.0, std::round(count * multiple));
+  return ratios;
 }
 
-Composition simplest_formula(const Composition& ratios) {
+std::optional<Composition> simplest_formula(const Composition& ratios) {
   for (int multiple = 1; multiple <= 12; ++multiple) {
-    if (auto [counts, misfit] = rounded_multiple(ratios, multiple); misfit <= 0.1) return counts;
+    const auto is_whole = [&](const auto& ratio) {
+      return std::abs(std::remainder(ratio.second * multiple, 1)) <= 0.1;
+    };
+    if (std::ranges::all_of(ratios, is_whole)) return rounded_multiple(ratios, multiple);
   }
-  throw bad_input("these masses fit no ratio of small whole numbers of atoms");
+  return std::nullopt;
 }
 
-// The simplest formula is no guide here: by the ratios alone, C12H22O11 passes for CH2O.
-Composition formula_of_mass(const Composition& ratios, double molar_mass) {
-  const double multiple = molar_mass / formula_mass(ratios);
-  require(multiple < 1e5, "the molar mass is too large for a formula");
-  std::optional<Rounded> best;
-  for (auto tried = static_cast<int>(std::ceil(0.95 * multiple)); tried <= 1.05 * multiple;
-       ++tried) {
-    auto rounded = rounded_multiple(ratios, tried);
-    if (rounded.misfit > 0.1 * tried) continue;
-    rounded.misfit += std::abs(tried - multiple) / 4;
-    if (!best || rounded.misfit < best->misfit) best = std::move(rounded);
+// The most by which an element's mass per cent differs between the two.
+double misfit(const Composition& counts, const Composition& ratios) {
+  double worst = 0;
+  for (const auto& [symbol, count] : counts) {
+    const double difference =
+        count / formula_mass(counts) - ratios.at(symbol) / formula_mass(ratios);
+    worst = std::max(worst, 100 * atomic_weight(symbol) * std::abs(difference));
   }
-  require(best.has_value(),
-          "the molar mass gives {:.3g} atoms of the rarest element, and no whole number of each",
-          multiple);
-  return best->counts;
+  return worst;
+}
+
+// A multiple of the simplest formula, unless the data are sharp enough to tell another from it: by
+// its ratios alone, C12H22O11 passes for CH2O.
+Composition formula_of_mass(const Composition& ratios, double molar_mass, double precision) {
+  require(molar_mass < 1e9, "the molar mass is too large for a formula");
+  const auto multiple = simplest_formula(ratios).transform([&](const Composition& unit) {
+    return rounded_multiple(unit, std::round(molar_mass / formula_mass(unit)));
+  });
+  const bool weighs_enough = multiple && std::abs(formula_mass(*multiple) / molar_mass - 1) < 0.05;
+  if (weighs_enough && misfit(*multiple, ratios) <= precision) return *multiple;
+  auto direct = rounded_multiple(ratios, molar_mass / formula_mass(ratios));
+  const bool fits = misfit(direct, ratios) <= 2 * precision &&
+                    std::abs(formula_mass(direct) - molar_mass) < 0.6 + 1e-3 * molar_mass;
+  if (fits && (!weighs_enough || molar_mass < 1000)) return direct;
+  require(weighs_enough, "no whole numbers of atoms fit both these masses and the molar mass");
+  return *multiple;
 }
 
 std::tuple<std::string, std::optional<std::string>> empirical_formula(Composition ratios,
                                                                       Given molar_mass) {
   require(!ratios.empty(), "give the mass of at least one element");
+  const bool is_rough = std::ranges::all_of(
+      ratios, [](const auto& mass) { return mass.second == std::round(mass.second); });
   double least = INFINITY;
   for (auto& [symbol, amount] : ratios) {
     require(amount > 0, "the mass of {} must be positive", clip(symbol, 20));
@@ -85,8 +90,12 @@ std::tuple<std::string, std::optional<std::string>> empirical_formula(Compositio
     require((amount /= least) < 1e4, "there is too little of one element, beside {}, for a formula",
             symbol);
   }
-  if (!molar_mass) return {hill_formula(simplest_formula(ratios)), std::nullopt};
-  auto counts = formula_of_mass(ratios, *molar_mass);
+  if (!molar_mass) {
+    const auto simplest = simplest_formula(ratios);
+    require(simplest.has_value(), "these masses fit no ratio of small whole numbers of atoms");
+    return {hill_formula(*simplest), std::nullopt};
+  }
+  auto counts = formula_of_mass(ratios, *molar_mass, is_rough ? 0.5 : 0.15);
   const auto molecular = hill_formula(counts);
   std::int64_t divisor = 0;
   for (const auto& [symbol, count] : counts) divisor = std::gcd(divisor, std::llround(count));

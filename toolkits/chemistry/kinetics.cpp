@@ -234,7 +234,10 @@ auto reaction_network(const std::vector<Step>& steps, const BySpecies& initial,
   require(std::ranges::is_sorted(times), "the times must rise");
   Vector from_zero(times.size() + 1);
   from_zero << 0, times;
-  const Matrix states = solve_ode(derivative, system.ordered(initial), from_zero).cwiseMax(0);
+  Matrix states = solve_ode(derivative, system.ordered(initial), from_zero);
+  require(states.minCoeff() >= -1e-6 * states.maxCoeff(),
+          "the rates are too far apart to follow so long; shorten the times");
+  states = states.cwiseMax(0);
   std::map<std::string, Vector> curves;
   for (const auto& name : system.species)
     curves[name] = states.col(system.index_of(name)).tail(times.size());

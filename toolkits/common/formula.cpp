@@ -29,9 +29,10 @@ class FormulaReader {
 
   Composition whole() {
     if (is_digit(peek(rest_)) && !text_.contains('*')) throw unreadable("an element");
-    for (const std::string_view group :
-         {"OAc", "AcO", "HAc", "NaAc", "KAc", "NH4Ac", "OTs", "TsO", "PrOH"}) {
-      require(!text_.contains(group),
+    const bool is_actinium =
+        text_.starts_with("Ac") && (text_.ends_with('3') || text_.ends_with('4'));
+    for (const std::string_view group : {"Ac", "Ts", "PrOH"}) {
+      require(!text_.contains(group) || text_.size() == 2 || is_actinium,
               "write {} out in elements: Ac, Ts and Pr would be read as actinium, tennessine and "
               "praseodymium",
               group);
@@ -69,7 +70,7 @@ class FormulaReader {
       Composition part;
       if (const auto bracket = std::string_view("([{").find(peek(rest_));
           bracket != std::string_view::npos) {
-        require(!rest_.starts_with('[') || !is_digit(peek(rest_, 1)),
+        require(!is_digit(peek(rest_, 1)) || rest_.find('*') < rest_.find_first_of(")]}"),
                 "\"{}\" names an isotope, and a formula can hold none but D", clip(rest_, 20));
         rest_.remove_prefix(1);
         part = adducts();

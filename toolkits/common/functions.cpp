@@ -41,7 +41,9 @@ double bessel(double order, double x, auto function) {
 
 double factorial(double x) {
   if (!is_whole(x) || x < 0 || x > 22) return std::tgamma(x + 1);
-  return std::round(std::tgamma(x + 1));
+  double product = 1;
+  for (int factor = 2; factor <= x; ++factor) product *= factor;
+  return product;
 }
 
 double falling_product(double n, double k, bool divides) {
@@ -115,7 +117,7 @@ constexpr auto functions = std::to_array<Function>({
     {"sign", [](double x) { return of_both(x, x, (x > 0) - (x < 0)); }},
     {"heaviside", [](double x) { return of_both(x, x, x >= 0); }},
     // Past 2^53 a number has lost the digits that decide its remainder.
-    {"mod", nullptr, [](double a, double b) { return std::abs(a / b) * std::max(1.0, std::abs(b)) > 0x1p53 ? NAN : a - b * std::floor(a / b); }},
+    {"mod", nullptr, [](double a, double b) { return std::abs(a) >= 0x1p53 && std::abs(a / b) > 1e6 ? NAN : a - b * std::floor(a / b); }},
     {"min", nullptr, [](double a, double b) { return of_both(a, b, std::min(a, b)); }},
     {"max", nullptr, [](double a, double b) { return of_both(a, b, std::max(a, b)); }},
     {"hypot", nullptr, std::hypot, std::hypot},

@@ -65,7 +65,7 @@ class Integrator {
         continue;
       }
       if (problem_.event && note_event(step, length, solution)) return false;
-      if (note_regrowth(step)) return false;
+      if (note_regrowth(step, length)) return false;
       // Tiny steps lead both past a jump in the derivative and up to a pole, where it keeps
       // growing.
       if (std::abs(length_) > 1e-9 * std::min(std::abs(time_), 1e3 * std::abs(longest_)))
@@ -122,24 +122,36 @@ class Integrator {
     if (!(length * slopes).allFinite()) return {state_, slope_, Vector::Constant(size, NAN)};
     work_ += std::pow(size, 3) / 100;
     constexpr int order = 6;
-    std::array<Vector, order> table;
+    // The change over the step, and beside it the slopes at its two ends, as the substeps see them.
+    std::array<Matrix, order> table;
     for (int row = 0; row < order; ++row) {
       const int parts = row + 2;
       const double part = length / parts;
       const LuFactors<double> factors(Matrix::Identity(size, size) - part * slopes);
-      Vector change = Vector::Zero(size);
+      table[row].setZero(size, 3);
+      auto change = table[row].col(0);
       for (int index = 0; index < parts; ++index) {
         const Vector slope = index == 0 ? slope_ : slope_at(time_ + index * part, state_ + change);
-        change += factors.solve(part * (slope + part * drift));
+        const Vector increment = factors.solve(part * (slope + part * drift));
+        change += increment;
+        if (index == 1) table[row].col(1) = increment / part;
+        table[row].col(2) = increment / part;
       }
-      table[row] = change;
       for (int lower = row - 1; lower >= 0; --lower) {
         table[lower] =
             table[lower + 1] + (table[lower + 1] - table[lower]) * (lower + 2) / (row - lower);
       }
     }
-    const Vector state = state_ + table[0];
-    return {state, slope_at(time_ + length, state), table[0] - table[1]};
+    Step step{state_ + table[0].col(0)};
+    step.slope = slope_at(time_ + length, step.state);
+    // A jump of the derivative near either end escapes the extrapolation, and shows only here.
+    const LuFactors<double> filter(Matrix::Identity(size, size) - length * slopes);
+    const auto missed = [&](const Vector& mismatch) -> Vector {
+      return filter.solve(1e-3 * length * mismatch).cwiseAbs();
+    };
+    step.error = (table[0] - table[1]).col(0).cwiseAbs() + missed(table[0].col(1) - slope_) +
+                 missed(table[0].col(2) - step.slope);
+    return step;
   }
 
   // Each variable is judged on its own scale, so that units make no difference. The floors are what
@@ -169,17 +181,18 @@ class Integrator {
     is_stiff_ = relative_error(stiff_step(length)) <= 1;
   }
 
-  // A variable that sinks to its floor and comes back has grown from nothing but error.
-  bool note_regrowth(const Step& step) {
-    bool regrown = false;
-    for (Eigen::Index index = 0; index < state_.size(); ++index) {
-      const double size = std::max(std::abs(state_[index]), std::abs(step.state[index]));
-      if (size < 1e4 * floors_[index] * peaks_[index]) sunk_[index] = true;
-      if (!sunk_[index] || size < 1e-8 * peaks_[index]) continue;
-      floors_[index] = 0;
-      regrown = true;
-    }
-    return regrown;
+  // A variable that sinks to its floor and comes back by itself has grown from nothing but error.
+  bool note_regrowth(const Step& step, double length) {
+    const auto sizes = state_.array().abs().max(step.state.array().abs());
+    sunk_ = sunk_ || sizes < 1e4 * floors_ * peaks_.array();
+    if (!(sunk_ && sizes > 1e-8 * peaks_.array()).any()) return false;
+    const Vector driven = slope_at(time_ + length, sunk_.select(0, step.state));
+    const bool by_itself =
+        (!sunk_ || driven.array().abs() <= 1e-3 * step.slope.array().abs()).all() &&
+        (sunk_ && step.slope.array() * step.state.array() * length > 0).any();
+    if (by_itself) floors_ = sunk_.select(0, floors_);
+    sunk_ = sunk_ && sizes <= 1e-8 * peaks_.array();
+    return by_itself;
   }
 
   // How far into the step the event is furthest past zero, if it crosses twice within it.
@@ -217,7 +230,7 @@ class Integrator {
 
   const OdeProblem& problem_;
   Eigen::ArrayXd floors_;
-  std::vector<bool> sunk_ = std::vector<bool>(floors_.size());
+  Eigen::ArrayX<bool> sunk_ = Eigen::ArrayX<bool>::Zero(floors_.size());
   double work_ = 0;
   double time_;
   double longest_;

@@ -174,6 +174,11 @@ std::vector<double> roots_of(const Syntax& formula, const std::string& variable,
   // A root and a pole between two points of the grid hide each other's change of sign.
   for (const double pole : poles_of(formula, variable, values, grid)) {
     const double margin = 1e-13 * std::abs(pole);
+    // Beside 0/0 there is only rounding, which does not grow steadily.
+    const auto growth = [&](double by) {
+      return function(pole + by * margin) / function(pole + 10 * by * margin);
+    };
+    if (!(growth(1) > 2 && std::abs(growth(1) / growth(10) - 1) < 0.05)) continue;
     const auto below = std::ranges::lower_bound(grid, pole - margin),
                above = std::ranges::upper_bound(grid, pole + margin);
     if (below != grid.begin()) search.look_between(*std::prev(below), pole - margin);

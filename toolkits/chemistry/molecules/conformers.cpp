@@ -59,6 +59,8 @@ void shape_crowded_centres(RDKit::ROMol& mol) {
     const bool has_lone_pair =
         std::ranges::contains(std::array{17, 35, 53, 54}, atom->getAtomicNum());
     const bool is_octahedral = atom->getDegree() == 6 || (atom->getDegree() == 5 && has_lone_pair);
+    // In a chelate, not every arrangement is possible.
+    if (mol.getRingInfo()->numAtomRings(atom->getIdx()) > 0) continue;
     if (!is_octahedral || atom->getChiralTag() != RDKit::Atom::CHI_UNSPECIFIED) continue;
     atom->setChiralTag(RDKit::Atom::CHI_OCTAHEDRAL);
     atom->setProp(RDKit::common_properties::_chiralPermutation, 1U);

@@ -27,6 +27,8 @@ Eigen::Matrix3d spread_of(const Part& part) {
     require(!part.axis, "a box's sides lie along x, y and z, and it takes no axis");
     return (in_space(needed(part.sides, "sides", shape)).cwiseAbs2() / 12).asDiagonal();
   }
+  require(!part.radius || (shape != Solid::Point && shape != Solid::Rod),
+          "a point and a rod have no radius; give a sphere or a cylinder");
   const double outer = shape == Solid::Point || shape == Solid::Rod
                            ? 0.0
                            : needed(part.radius, "radius", shape).value;
