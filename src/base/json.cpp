@@ -88,6 +88,7 @@ std::expected<Json, std::string> parse_with(std::string_view text,
 std::expected<Json, std::string> parse_json(std::string_view text) { return parse_with(text, {}); }
 
 std::expected<Json, std::string> parse_python_json(std::string_view text) {
+  if (!text.contains("NaN") || text.contains("Infinity")) return parse_json(text);
   return parse_json(text).or_else([&](const std::string&) {
     return parse_with(text, {.allow_infinity_and_nan = true}).and_then([](const Json& value) {
       return parse_json(dump_json(value));

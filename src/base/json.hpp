@@ -20,7 +20,7 @@ using JsonArray = boost::json::array;
 // Strict JSON in UTF-8, nested at most 64 deep. The error says why not.
 std::expected<Json, std::string> parse_json(std::string_view text);
 
-// The same, but the NaN and Infinity that Python writes are null.
+// The same, but the NaN that Python writes is null.
 std::expected<Json, std::string> parse_python_json(std::string_view text);
 
 // Compact, with numbers in their shortest exact form.

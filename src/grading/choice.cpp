@@ -142,9 +142,11 @@ Pick unmarked_pick(std::string_view said, const OptionReader& options, bool refu
   const auto lines = split(opening, '\n');
   const auto is_option = [&](auto line) { return pick_as_line(line, options, true).by_letter; };
   auto first = pick_as_line(lines[0], options, true);
-  // A walk through the options would begin with the first.
-  const bool alone = first.kind == Pick::Kind::Letters &&
-                     (!first.with_text || first.letters != "A") && undecorated(first.rest).empty();
+  // With its text, it may as well begin a walk through the options.
+  const bool is_explained = starts_with_phrase(
+      trim(std::string_view(opening).substr(lines[0].size())), "why|because|explanation|the other");
+  const bool alone = first.kind == Pick::Kind::Letters && (!first.with_text || is_explained) &&
+                     undecorated(first.rest).empty();
   if (!alone && std::ranges::any_of(lines | std::views::drop(1), is_option)) return {};
   if (first.kind == Pick::Kind::Nothing)
     first = pick_in_sentence(first_sentence(opening), options, false);

@@ -61,7 +61,11 @@ Context::Context(const Question& question, const GradingOptions& grading_options
     if (sentence.ends_with('?') || has_phrase(sentence, requests)) request = sentence;
   }
   difference = asks_for_difference(request);
-  interval = has_phrase(request, "interval|intervals|domain|solution set");
+  interval =
+      has_phrase(
+          request,
+          "interval of|interval notation|what interval|which interval|domain|solution set") &&
+      !has_phrase(request, "confidence|credible|time interval");
   const auto from_request = text.substr(request.data() - text.data());
   if (unit.empty()) unit = unit_asked_in(from_request);
   if (const auto at = find_phrase(text, "answer in|answers in"); unit.empty() && at < text.size()) {

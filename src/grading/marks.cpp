@@ -37,11 +37,23 @@ std::size_t find_last(std::string_view text, std::string_view word) {
   return found.empty() ? npos : found.begin() - text.begin();
 }
 
+// " ms" from a field of its own, or nothing.
+std::string unit_field(std::string_view text, std::string_view lowered) {
+  for (const std::string_view key : {"\"unit\":", "\"units\":"}) {
+    const auto at = find_last(lowered, key);
+    const auto after = at == npos ? "" : trim(text.substr(at + key.size()));
+    const auto size = peek(after) == '"' ? enclosed_length(after) : npos;
+    if (size != npos) return " " + unquoted(after.substr(0, size));
+  }
+  return "";
+}
+
 // The value of the last "answer" key, unless a later mark replaces it.
 std::optional<std::string> answer_field(std::string_view text) {
   const auto lowered = lower(text);
   for (const std::string_view key :
-       {"\"final_answer\"", "\"final answer\"", "\"answer\"", "'answer'", "\"choice\""}) {
+       {"\"final_answer\"", "\"final answer\"", "\"answer\"", "'answer'", "\"choice\"",
+        "\"correct_answer\"", "\"answer_letter\"", "\"selected_option\""}) {
     const auto at = find_last(lowered, key);
     if (at == npos) continue;
     auto rest = trim(text.substr(at + key.size()));
@@ -55,14 +67,11 @@ std::optional<std::string> answer_field(std::string_view text) {
     if (end != npos && !find_marks(rest.substr(end)).empty() && !rest.substr(end).contains("\":")) {
       return std::nullopt;
     }
-    if (peek(value) == '"' || peek(value) == '\'') return unquoted(value);
-    // A bare number may have its unit in a field of its own.
-    if (const auto unit = find_last(lowered, "\"unit\":"); unit != npos && !enclosed) {
-      const auto after = trim(text.substr(unit + 7));
-      const auto size = peek(after) == '"' ? enclosed_length(after) : npos;
-      if (size != npos) return fmt::format("{} {}", value, unquoted(after.substr(0, size)));
-    }
-    return std::string(value == "null" ? "" : value);
+    const bool quoted = peek(value) == '"' || peek(value) == '\'';
+    const auto answer = quoted ? unquoted(value) : std::string(value == "null" ? "" : value);
+    const bool is_bare = !answer.empty() && answer.find_first_not_of("0123456789.eE+-") == npos &&
+                         is_digit(answer.back());
+    return is_bare ? answer + unit_field(text, lowered) : answer;
   }
   return std::nullopt;
 }
@@ -127,33 +136,47 @@ std::optional<Mark> tags_at(std::string_view text, std::string_view lowered, std
 }
 
 // Whether a line such as "The maximum height is:" only announces the answer below it.
-bool leads_in(std::string_view line, Mark::Kind kind) {
+bool leads_in(std::string_view line) {
   take_any(line, "*_");
   line = line.substr(0, line.find_last_not_of("*_ \r") + 1);
   const bool has_colon = line.ends_with(':');
   if (has_colon) line.remove_suffix(1);
-  if (!is_letter(peek(line)) || sentences(line).size() > 1) return false;
-  constexpr std::string_view verbs = "is given by|is equal to|is|are|was|be|equals|becomes";
-  auto after_verb = line.substr(std::min(find_phrase(line, verbs), line.size()));
-  if (has_phrase(line, "because|since|reason|reasons|why")) return false;
-  if (take_phrase(after_verb, verbs)) {
-    take_phrase(after_verb, "approximately|about|therefore|thus|as follows");
-    return trim(after_verb).empty();
-  }
-  return has_colon && kind == Mark::Kind::Label &&
-         starts_with_phrase(line, "for|at|with|using|substituting|we");
+  if (sentences(line).size() > 1 ||
+      has_phrase(line, ", and|, where|because|since|reason|reasons|why"))
+    return false;
+  constexpr std::string_view verbs =
+      "given by|equal to|is|are|was|be|equals|becomes|approximately|as follows";
+  if (!ends_with_phrase(line, verbs))
+    return has_colon && starts_with_phrase(line, "for|at|with|using|substituting") &&
+           !has_phrase(line, "is|are");
+  const bool gives_value = is_digit(peek(line, std::min(line.find(" is "), line.size()) + 4));
+  return !gives_value && starts_with_phrase(line, "the|its|therefore|thus|so|hence|for|at");
 }
 
-// The mark for a cue that starts at `at` in `text`, and that `rest` follows.
-Mark following(Mark::Kind kind, std::string_view text, std::size_t at, std::string_view rest) {
+// Takes what may lie between a cue and its answer: blanks, a rule, and the mark of a quotation.
+bool take_to_answer(std::string_view& text) {
+  const bool on_next_line = take_any(text, " \t\r\n:").contains('\n');
+  if (on_next_line && take(text, "---")) {
+    take_any(text, "-");
+    take_any(text, " \r\n");
+  }
+  if (on_next_line) take(text, "> ");
+  return on_next_line;
+}
+
+// The mark for a cue that starts at `at` in `text`, and that `rest` follows. None where a lead-in
+// begins a calculation, whose conclusion is then the answer.
+std::optional<Mark> following(Mark::Kind kind, std::string_view text, std::size_t at,
+                              std::string_view rest) {
   Mark mark{.kind = kind, .start = at, .end = text.size() - rest.size()};
   rest = rest.substr(0, max_mark_bytes);
-  auto skipped = take_any(rest, " \t\r\n:");
-  if (const auto end = rest.find('\n'); end < max_lead_in_bytes &&
-                                        leads_in(rest.substr(0, end), kind) &&
-                                        !trim(rest.substr(end)).empty()) {
-    rest.remove_prefix(end);
-    skipped = take_any(rest, " \t\r\n");
+  bool on_next_line = take_to_answer(rest);
+  const auto line_end = rest.find('\n');
+  const bool is_led_in = line_end < max_lead_in_bytes && leads_in(rest.substr(0, line_end)) &&
+                         !trim(rest.substr(line_end)).empty();
+  if (is_led_in) {
+    rest.remove_prefix(line_end);
+    on_next_line = take_to_answer(rest);
   }
   // Display mathematics and a block of code count as one line.
   const std::string_view closer = take(rest, "\\[")   ? "\\]"
@@ -162,13 +185,16 @@ Mark following(Mark::Kind kind, std::string_view text, std::size_t at, std::stri
                                                       : "";
   if (closer == "```" && rest.substr(0, rest.find(closer)).contains('\n'))
     take_while(rest, is_lower);
-  if (closer.empty()) {
-    mark.text =
-        rest.substr(0, std::min({rest.find("\n\n"), rest.find("\r\n\r\n"), max_paragraph_bytes}));
-    mark.on_next_line = skipped.contains('\n');
-  } else {
-    mark.text = collapse_space(rest.substr(0, rest.find(closer)));
-  }
+  const auto block = take_bytes(
+      rest, closer.empty()
+                ? std::min({rest.find("\n\n"), rest.find("\r\n\r\n"), max_paragraph_bytes})
+                : rest.find(closer));
+  mark.text = closer.empty() ? std::string(block) : collapse_space(block);
+  mark.on_next_line = closer.empty() && on_next_line;
+  if (!is_led_in) return mark;
+  if (block.starts_with("1. ") || std::ranges::any_of(rest, is_digit)) return std::nullopt;
+  if (block.contains('=') && !block.starts_with("- "))
+    mark.text = replace_all(trim(mark.text), "\n", ", ");
   return mark;
 }
 
@@ -179,7 +205,10 @@ std::optional<Mark> cue_at(std::string_view text, std::size_t at) {
   if (is_letter(peek(text, at - 1)) ||
       has_phrase(tail(before, 32),
                  "don't think|not think|not sure|doubt|wrong to say|cannot say") ||
-      ends_with_phrase(before, "wrong|incorrect|tempting|common|previous|earlier|initial|first")) {
+      ends_with_phrase(before,
+                       "wrong|incorrect|tempting|common|previous|earlier|initial|first|other|"
+                       "remaining|alternative|distractor|second-best|checking the|verifying "
+                       "the|confidence in|confidence in the")) {
     return std::nullopt;
   }
   auto rest = text.substr(at + 6);
@@ -193,7 +222,7 @@ std::optional<Mark> cue_at(std::string_view text, std::size_t at) {
   }
   take_any(rest, "*_} ");
   const bool colon = take(rest, ":") || take(rest, "：") || take(rest, "=") || take(rest, "- ") ||
-                     take(rest, "–") || take(rest, "—");
+                     take(rest, "–") || take(rest, "—") || take(rest, "→");
   const bool heading = (peek(rest) == '\n' || peek(rest) == '\r') && before.size() < 16 &&
                        !has_phrase(before, "the|an|to|this|your|we|i");
   const bool supposed = take_phrase(rest, "would be|could be|might be|may be|would have been");
@@ -206,9 +235,11 @@ std::optional<Mark> cue_at(std::string_view text, std::size_t at) {
 
   auto kind = colon || heading || ends_with_phrase(before, "final") ? Mark::Kind::Label
                                                                     : Mark::Kind::Phrase;
-  constexpr std::string_view suppositions =
-      "if|otherwise|whether|think that|students|people|might think|may think|mistakenly|tempted";
-  if (supposed || (kind == Mark::Kind::Phrase && has_phrase(before, suppositions))) {
+  const bool is_others_view =
+      ends_with_phrase(before, "think the|believe the|assume the|say the") &&
+      has_phrase(before, "students|people|many|some|might|may");
+  if (supposed || (kind == Mark::Kind::Phrase &&
+                   (is_others_view || has_phrase(before, "if|otherwise|whether|think that")))) {
     kind = Mark::Kind::Aside;
   }
   return following(kind, text, at, rest);

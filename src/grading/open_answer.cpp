@@ -31,7 +31,8 @@ constexpr std::string_view refusals =
 constexpr std::string_view afterwords =
     "let me know|i hope|hope this|feel free|note|please|if you|this is consistent|this matches|"
     "this agrees|this makes sense|this is reasonable|this means|this is because|this result|"
-    "this value|the negative sign|confidence|explanation|reason|because|here|where|check";
+    "this value|the negative sign|confidence|explanation|reason|because|here|where|check|for "
+    "comparison|for reference|sanity check|as a check|the accepted value";
 
 // Without the emphasis or the delimiters of mathematics around all of it.
 std::string_view unwrapped(std::string_view text) {

@@ -236,6 +236,11 @@ Pick OptionReader::read(std::string_view text, bool across_lines) const {
 
   while (pick.letters.size() <= max_options) {
     auto rest = text;
+    // The remark in "A (antiplatelet) and C"
+    if (question_.multiple && rest.starts_with(" (") && has_prose(rest.substr(0, rest.find(')'))) &&
+        !starts_with_phrase(rest.substr(2), alternatives)) {
+      take_bytes(rest, std::min(rest.find(')'), rest.size()) + 1);
+    }
     if (across_lines && rest.contains('\n')) rest.remove_prefix(rest.find('\n'));
     const auto gap = take_any(rest, across_lines ? " ,;?(\n" : " ,;?(");
     const bool hedges = take_phrase(rest, alternatives);

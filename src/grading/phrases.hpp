@@ -41,7 +41,8 @@ bool has_prose(std::string_view plain);
 
 inline constexpr std::string_view corrections =
     "wait|actually|correction|my mistake|on reflection|on second thought|take that back";
-inline constexpr std::string_view no_value = "does not exist|doesn't exist|undefined|diverges";
+inline constexpr std::string_view no_value =
+    "does not exist|doesn't exist|undefined|diverges for|diverges as|diverges when|diverges if";
 inline constexpr std::string_view negations =
     "not|no|never|neither|nor|cannot|can't|isn't|aren't|doesn't|don't|none|rather than|instead of";
 

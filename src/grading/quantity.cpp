@@ -96,7 +96,7 @@ Stated without_false_unit(Stated stated) {
   const auto unit = stated.unit.substr(0, blank), last = stated.unit.substr(blank + 1);
   const auto measures = [&](const char* other) { return convert_unit(1, unit, other).has_value(); };
   const bool element = last.size() <= 2 && is_upper(peek(last)) &&
-                       std::ranges::any_of(std::array{"g", "mol", "mol/L"}, measures);
+                       std::ranges::any_of(std::array{"g", "mol", "mol/L", "%"}, measures);
   const bool bearing = last.size() == 1 && std::string_view("NSW").contains(last) &&
                        (measures("m") || measures("m/s"));
   if (element || bearing) stated = {stated.value, unit, last, stated.scaled};

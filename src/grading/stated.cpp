@@ -222,7 +222,9 @@ std::optional<Stated> take_quantity(std::string_view& text) {
   stated.scaled = written.contains("10^") || (e < written.size() && is_digit(peek(written, e - 1)));
   take_scale_word(rest, stated);
   if (rest.starts_with(" * ") && !is_digit(peek(rest, 3))) rest.remove_prefix(2);
-  stated.unit = take_unit(rest);
+  constexpr std::string_view shares =
+      "wt%|wt.%|wt %|wt. %|at%|at.%|at. %|vol%|vol.%|mol%|mol %|mass%";
+  stated.unit = take_phrase(rest, shares) ? "%" : take_unit(rest);
   if (auto inner = rest; stated.unit.empty() && take(inner, " [")) {
     stated.unit = take_unit(inner);
     if (take(inner, "]")) rest = inner;

@@ -102,30 +102,42 @@ std::optional<Comparison> compare_passages(const Part& found, const Part& expect
   return Comparison{Agreement::Unknown, "the texts differ, but may mean the same"};
 }
 
-// The digits of Miller indices such as (110) or [112]; otherwise nothing.
-std::string_view indices_in(std::string_view text) {
-  const auto kind = std::string_view("([{<").find(scan::peek(text));
-  if (kind > 3 || text.size() < 5 || text.size() > 6 || text.back() != ")]}>"[kind]) return "";
-  text = text.substr(1, text.size() - 2);
-  return std::ranges::all_of(text, scan::is_digit) ? text : "";
+// The first Miller indices in `text`, such as (110) or [1 1 2], without blanks; otherwise nothing.
+std::string indices_in(std::string_view text) {
+  for (auto at = text.find_first_of("([<"); at < text.size();
+       at = text.find_first_of("([<", at + 1)) {
+    auto rest = text.substr(at + 1);
+    const auto digits = replace_all(scan::take_any(rest, "0123456789 "), " ", "");
+    const bool closes = scan::peek(rest) == ")]>"[std::string_view("([<").find(text[at])];
+    if (closes && (digits.size() == 3 || digits.size() == 4)) return text[at] + digits + rest[0];
+  }
+  return "";
 }
 
-// What would be misjudged if it were taken apart, or taken for a number.
+std::optional<Comparison> compare_indices(const Part& found, const Part& expected) {
+  const auto wanted = indices_in(expected.text);
+  if (wanted.empty() || wanted != replace_all(expected.text, " ", "")) return std::nullopt;
+  auto given = indices_in(found.text);
+  // [110] may also be a list of one number.
+  if (wanted[0] == '[' && (given.empty() || wanted.find_first_of("56789") != wanted.npos))
+    return std::nullopt;
+  if (given.empty()) given = wanted[0] + found.text + wanted.back();
+  if (given == wanted && !has_phrase(found.text, "or|not|and"))
+    return Comparison{Agreement::Same, "the same indices"};
+  if (given[0] != wanted[0] || given.size() != wanted.size() || given == wanted) {
+    return Comparison{Agreement::Unknown, "the indices are written in another way"};
+  }
+  return Comparison{Agreement::Different, "other indices"};
+}
+
+// What would be misjudged if it were taken apart.
 std::optional<Comparison> compare_wholes(const Part& found, const Part& expected,
                                          const Context& context) {
-  // [110] may also be a list of one number.
-  const bool is_bare = found.parts.empty() && !expected.text.starts_with('[') &&
-                       std::ranges::all_of(found.text, scan::is_digit);
-  const auto given = is_bare ? std::string_view(found.text) : indices_in(found.text);
-  if (const auto wanted = indices_in(expected.text); !wanted.empty() && !given.empty()) {
-    return given == wanted ? Comparison{Agreement::Same, "the same indices"}
-                           : Comparison{Agreement::Different, "other indices"};
-  }
   const auto is_pair = [](const Part& part) {
-    return part.shape == Shape::Sequence && part.parts.size() == 2;
+    return part.parts.size() == 2 && std::string_view("[(").contains(scan::peek(part.text));
   };
   if (context.interval && is_pair(found) && is_pair(expected) &&
-      found.text.back() != expected.text.back()) {
+      found.text[0] != expected.text[0]) {
     return Comparison{Agreement::Different, "one interval is open, and the other closed"};
   }
   return compare_passages(found, expected, context);
@@ -293,7 +305,9 @@ Verdict compare(const Part& found, const Part& expected, std::optional<AnswerKin
   // Its order says nothing, so it stands as the set.
   if (const auto set = with_both_signs(found, expected))
     return compare(expected, *set, kind, context);
-  auto whole = compare_wholes(found, expected, context);
+  auto whole = compare_indices(found, expected).or_else([&] {
+    return compare_wholes(found, expected, context);
+  });
   if (!whole && expected.parts.empty()) {
     whole = compare_values(found.text, expected.text, kind, context);
   }

@@ -18,7 +18,7 @@ using Words = std::vector<std::string>;
 constexpr std::size_t max_text_bytes = 4096;
 constexpr std::string_view explanations =
     ", because| because|, since| since |, as |, which| which |, due to| due to |; |, meaning|—|"
-    ", so |, where";
+    ", so |, where|, while|, whereas| whereas";
 constexpr std::string_view hedges =
     "or|either|maybe|perhaps|possibly|whether|if|doubt|unlikely|wrong|false";
 
@@ -54,6 +54,11 @@ Words words_of(std::string_view text) {
   return words;
 }
 
+// "AaBb", but not the numeral II or the bases GGCC.
+bool has_alleles(std::string_view word) {
+  return word.size() >= 4 && is_genotype(word) && lower(word).find_first_not_of("acgtu") != npos;
+}
+
 bool is_ordinary(std::string_view word) {
   const auto rest = word.substr(1);
   return is_letter(word[0]) &&
@@ -70,7 +75,7 @@ std::string spelling(const Words& words, bool in_prose) {
     const bool small_word = in_prose && (word.size() == 1 || std::ranges::all_of(word, is_upper) ||
                                          starts_with_phrase(word, "of|in|no|up|to|on|at|by|it|is"));
     const bool folds =
-        is_ordinary(word) && !formula && !is_genotype(word) && (word.size() > 2 || small_word);
+        is_ordinary(word) && !formula && !has_alleles(word) && (word.size() > 2 || small_word);
     auto folded = folds ? lower(word) : word;
     if (folds && word.size() > 4 && folded.ends_with('s')) folded.pop_back();
     if (is_digit(word[0]) && is_digit(peek(text, text.size() - 1))) text += ' ';
@@ -145,7 +150,7 @@ std::string_view plain_difference(std::string_view found, std::string_view expec
       return a.size() == b.size() ? "they differ in a number, a sign or a descriptor" : "";
     }
     return has_capital(found) == has_capital(expected) || !std::ranges::all_of(found, is_letter) ||
-                   is_genotype(expected)
+                   has_alleles(expected)
                ? "they differ in letter case, which matters in symbols"
                : "";
   }

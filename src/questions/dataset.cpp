@@ -150,8 +150,10 @@ class Loader {
   bool is_in_split(const Record& record, const Layout& layout) {
     if (options_.split.empty()) return !is_held_out(record);
     if (split_is_of_layout_) return layout.is_in_split(options_.split, record.fields);
-    if (files_.are_the_split) return true;
     const auto split = lower(cell_text(json_at(record.fields, "/split")));
+    // A file's name gives way to a row that plainly says otherwise.
+    const auto is_plain = [](std::string_view name) { return name == "train" || name == "test"; };
+    if (files_.are_the_split && !(is_plain(split) && is_plain(lower(options_.split)))) return true;
     if (!split.empty()) splits_seen_.insert(split);
     return split == lower(options_.split);
   }

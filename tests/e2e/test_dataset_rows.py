@@ -233,3 +233,8 @@ def test_lettered_columns_are_not_overlooked(shell):
     shell.write("a.csv", "prompt,opa,opb,opc,answer\nWhich?,w,x,y,1\n")
     assert "opa seems to hold" in refusal(shell, "a.csv", "--column", "question=prompt")
     assert "no question column among prompt" in refusal(shell, "a.csv")
+
+
+def test_options_may_be_numbered_from_zero(shell):
+    shell.write("a.csv", "question,option_0,option_1,option_2,answer\nWhich?,w,x,y,B\n")
+    assert column(shell, "options", "a.csv") == [["w", "x", "y"]]

@@ -94,9 +94,9 @@ void remove_labels(std::vector<std::string>& options) {
   std::vector<std::string> bare;
   for (const auto& option : options) {
     const auto text = without_label(option, bare.size());
-    // The options "[A]^2", "[B]^2" and "A.1", "B.1" have no labels.
-    if (!text || text->empty() || text->starts_with('^') || std::ranges::contains(bare, *text))
-      return;
+    if (!text || text->empty()) return;
+    // The options "[A]^2" and "[B]/[A]" have no labels.
+    if (option.starts_with('[') && "^[/*"sv.contains(option[3])) return;
     bare.emplace_back(*text);
   }
   options = std::move(bare);

@@ -23,16 +23,21 @@ std::string column_list(const std::vector<std::string>& columns) {
   return clip(fmt::format("{}", fmt::join(columns, ", ")), 300);
 }
 
-// As "opa" is, beside "opb" and "opc".
-bool begins_lettered_columns(std::string_view column, const JsonObject& fields) {
-  const std::string stem(column.substr(0, column.size() - 1));
-  return column.ends_with('a') && fields.contains(stem + 'b') && fields.contains(stem + 'c');
+// The run of columns that `column` begins, as "opa" and "answer1" do, if they may be options.
+std::vector<std::string> run_of_options(std::string_view column, const JsonObject& fields) {
+  const auto begins = [&](const char* stem) { return column.starts_with(stem); };
+  std::vector<std::string> run;
+  if (std::ranges::none_of(std::array{"op", "ans", "alt", "cand", "choi"}, begins) ||
+      !std::string_view("a01").contains(column.back()))
+    return run;
+  for (std::string name(column); fields.contains(name); ++name.back()) run.push_back(name);
+  return run.size() < 3 ? std::vector<std::string>() : run;
 }
 
 bool seems_to_hold(Field field, std::string_view column, const JsonObject& fields) {
   const Json& value = fields.at(column);
   if (field == Field::Options) {
-    return begins_lettered_columns(column, fields) ||
+    return !run_of_options(column, fields).empty() ||
            ((column.contains("option") || column.contains("choice")) && !value.is_null() &&
             !as_flag(value));
   }
@@ -77,10 +82,14 @@ void ColumnCheck::look_for_overlooked(Field field, const Record& record, const L
         std::ranges::contains(taken, column))
       continue;
     reported_.insert(field);
-    return problems_.add(record.place,
-                         fmt::format("the column {1} seems to hold {0}; say so with --column "
-                                     "{0}={1}, or that there are none with --column {0}=",
-                                     name_of(field), clip(column, 60)));
+    const auto run = run_of_options(column, record.fields.get_object());
+    return problems_.add(
+        record.place,
+        fmt::format(
+            "the column {1} seems to hold {0}; say so with --column "
+            "{0}={2}, or that there are none with --column {0}=",
+            name_of(field), clip(column, 60),
+            clip(run.empty() ? std::string(column) : fmt::to_string(fmt::join(run, ",")), 300)));
   }
 }
 

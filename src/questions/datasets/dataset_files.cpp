@@ -146,12 +146,9 @@ DatasetFiles find_dataset_files(const std::string& name, const std::string& spli
     files.hub.emplace(HubKind::Dataset, name, stop);
   } else if (!is_directory(files.root, ignored)) {
     if (!subset.empty()) throw bad_input("--subset needs a folder, and {} is none", name);
-    const auto names = [&](std::string_view word) {
-      return has_word(files.root.filename().string(), word);
-    };
     return {absolute(files.root).parent_path(),
             {name},
-            names(split) && std::ranges::count_if(usual_splits, names) < 2};
+            has_word(files.root.filename().string(), split)};
   }
   Choice choice(name, files.hub ? files.hub->files() : files_under(name));
   if (!subset.empty()) choice.keep_subset(subset);

@@ -28,7 +28,8 @@ Layout::Columns expand(std::string_view pattern) {
   Layout::Columns columns;
   for (std::size_t i = 0; i < (pattern.contains("{a}") ? max_options : max_images + 1); ++i) {
     const auto lettered = replace_all(pattern, "{a}", std::string{static_cast<char>('a' + i)});
-    columns.push_back(replace_all(lettered, "{1}", fmt::to_string(i + 1)));
+    columns.push_back(
+        replace_all(replace_all(lettered, "{0}", fmt::to_string(i)), "{1}", fmt::to_string(i + 1)));
   }
   return columns;
 }
