@@ -6,6 +6,7 @@ from collections.abc import Collection
 LONGEST_DESCRIPTION = 1000
 
 HEADING = re.compile(r"(args|arguments|parameters|params|参数)\s*[:：]?", re.IGNORECASE)
+LATER_HEADING = re.compile(r"(returns|yields|raises)\s*:?", re.IGNORECASE)
 UNDERLINE = re.compile(r"-{3,}")
 SPHINX = re.compile(r":param\s+(?:.*?\s)?(?P<name>\w+)\s*:\s*(?P<text>.*)")
 ENTRY = re.compile(r"(?:[-*]\s+)?(?P<name>\w+)(?:\s*\(.*?\))?(?P<gap>\s*)[:：]\s*(?P<text>.*)")
@@ -27,6 +28,7 @@ def read_docstring(doc: str, parameters: Collection[str]) -> tuple[str, dict[str
         if HEADING.fullmatch(text) or UNDERLINE.fullmatch(text):
             in_section = in_section or not text.startswith("-")
             continue
+        in_section = in_section and not LATER_HEADING.fullmatch(text)
         entry = SPHINX.fullmatch(text) or (ENTRY.fullmatch(text) if in_section else None)
         if not entry or entry["name"] not in parameters or entry["name"] in notes:
             description.append(line)

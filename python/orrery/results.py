@@ -76,8 +76,12 @@ def simplify(value: Any) -> Any:
         return value.to_dict("list" if numbered else "dict")
     if is_a(value, "pandas", "Series"):
         return value.to_dict() if value.index.is_unique else list(value.items())
+    if is_a(value, "pandas", "Index") or is_a(value, "pandas.api.extensions", "ExtensionArray"):
+        return list(value)
     if is_a(value, "matplotlib.figure", "Figure"):
         return save_figure(value)
+    if is_a(value, "matplotlib.axes", "Axes"):
+        return value.figure
     if is_a(value, "rdkit.Chem", "Mol"):
         return sys.modules["rdkit.Chem"].MolToSmiles(value)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
@@ -91,7 +95,7 @@ def simplify(value: Any) -> Any:
     if isinstance(value, Collection) and type(value).__module__ in ("builtins", "collections"):
         return list(value)
     # An address would make the same call give different results.
-    return re.sub(r" at 0x[0-9a-f]+", "", str(value))
+    return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 
 def encode(value: Any, depth: int = 0) -> Any:

@@ -2,9 +2,11 @@
 
 import collections.abc
 import dataclasses
+import datetime
 import enum
 import inspect
 import pathlib
+import re
 import sys
 import types
 import typing
@@ -12,6 +14,7 @@ from collections.abc import Callable
 from typing import Annotated, Any, Literal, get_args, get_origin
 
 import numpy as np
+import numpy.typing as npt
 
 from orrery import ToolError, Type
 from orrery.docstrings import read_docstring
@@ -210,21 +213,23 @@ def with_floats(value: Any) -> Any:
 
 def to_python(value: Any, hint: Any) -> Any:
     """The value as the annotated type, where JSON has no such type."""
-    kind, arguments = split(hint)
+    kind, arguments = split(np.ndarray if hint == npt.ArrayLike else hint)
     if kind in UNIONS:
         return to_python(value, choose(value, arguments))
+    if isinstance(value, list | dict) and getattr(kind, "__module__", "").startswith("pandas"):
+        return kind(value)
     if isinstance(value, dict):
         if kind is complex:
             return complex(float(value["real"]), float(value["imag"]))
         fields = fields_of(kind)
         others = arguments[1] if kind in MAPPINGS and len(arguments) == 2 else Any
         members = {key: to_python(item, fields.get(key, others)) for key, item in value.items()}
-        if kind in MAPPINGS and arguments[:1] == (int,):
-            return {int(key): item for key, item in members.items()}
+        if kind in MAPPINGS and arguments[:1] in ((int,), (float,)):
+            return {arguments[0](key): item for key, item in members.items()}
         return kind(**members) if fields else members
     if isinstance(value, list):
         if kind is np.ndarray:
-            real = np.dtype[np.float64] in arguments
+            real = not re.search("int|bool", str(arguments[1:]))
             return np.array(with_complex_numbers(with_floats(value) if real else value))
         if kind is tuple and len(arguments) == len(value) and ... not in arguments:
             return tuple(map(to_python, value, arguments))
@@ -233,6 +238,10 @@ def to_python(value: Any, hint: Any) -> Any:
         return kind(items) if kind in (tuple, set, frozenset) else items
     if value is not None and (is_enum(kind) or kind in (complex, pathlib.Path)):
         return kind(value)
+    if isinstance(value, str) and kind in (datetime.date, datetime.datetime):
+        return kind.fromisoformat(value)
+    if kind is float:
+        return with_floats(value)
     return int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
 
 

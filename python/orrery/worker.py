@@ -4,6 +4,7 @@ import contextlib
 import io
 import json
 import os
+import re
 import sys
 import traceback
 from typing import Any
@@ -50,11 +51,23 @@ def explain(error: BaseException, roots: list[str]) -> str:
         text = f"it called sys.exit({error.code!r})"
     else:
         text = traceback.format_exception_only(error)[-1].strip()[:LONGEST_MESSAGE]
+    if isinstance(error, FileNotFoundError) and str(error.filename).startswith(tuple(roots)):
+        text += "; the sandbox shows a data file only if `paths` in orrery.toml grants it"
     libraries = (sys.prefix, os.path.dirname(__file__))
     for frame in reversed(traceback.extract_tb(error.__traceback__)):
         if frame.filename.startswith(tuple(roots)) and not frame.filename.startswith(libraries):
             return f"{text} ({os.path.basename(frame.filename)}, line {frame.lineno})"
     return text
+
+
+def open_figures() -> list[Any] | None:
+    """What a function that returns nothing has drawn. Pyplot forgets them."""
+    plots = sys.modules.get("matplotlib.pyplot")
+    if not plots or not plots.get_fignums():
+        return None
+    figures = [plots.figure(number) for number in plots.get_fignums()]
+    plots.close("all")
+    return figures
 
 
 def failure(text: str) -> Json:
@@ -74,6 +87,7 @@ class Worker:
             self.problem = f"could not be imported: {explain(error, task['roots'])}"
             if isinstance(error, ModuleNotFoundError):
                 self.problem += f". If that is a package, install it into {sys.prefix}"
+                self.problem += "; if it is your own, grant its folder with `paths` in orrery.toml"
 
     def call(self, params: Json) -> Json:
         name = params.get("name", "")
@@ -85,7 +99,7 @@ class Worker:
         try:
             with contextlib.redirect_stdout(printed), contextlib.chdir(self.workspace):
                 returned = self.toolkit.call(name, params.get("arguments") or {})
-            value = encode(returned)
+            value = encode(open_figures() if returned is None else returned)
         except BaseException as error:
             return failure(explain(error, self.task["roots"]))
         if reason := reported_failure(value):
@@ -93,7 +107,9 @@ class Worker:
         if value is None and printed.text():
             value = printed.text()
         outputs = value if isinstance(value, dict) else {"result": value}
-        return {"content": [], "structuredContent": outputs}
+        warnings = re.findall(r"(?im)^warning\b.*", printed.text()) if returned is not None else []
+        content = [{"type": "text", "text": line} for line in warnings]
+        return {"content": content, "structuredContent": outputs}
 
     def answer(self, method: str, params: Json) -> Json:
         if self.problem:

@@ -104,6 +104,7 @@ bool holds_no_number(const Json& value) {
 bool repeats(std::string_view text, const Json& value) {
   const auto& members = object_at(value, "");
   const Json* inner = members.size() == 1 ? members.if_contains("result") : nullptr;
+  if (lower(text.substr(0, 7)) == "warning") return false;
   if (text.empty() || (inner && (inner->is_array() || as_text(*inner) == text))) return true;
   const auto parsed = parse_json(text);
   return parsed && (*parsed == value || (inner && *parsed == *inner));

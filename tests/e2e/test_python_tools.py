@@ -120,13 +120,13 @@ def test_complex_numbers_are_rebuilt_only_where_annotated(sandbox):
     z = {"real": 0, "imag": 2}
     task = sandbox.toolkit(DECLARED, functions=["_either"])
     result = task.call("_either", z=[1, z, "3j"], raw=[z | {"real": "x"}], a=[[1, z]])["result"]
-    assert result == ["[1, 2j, 3j]", [{"real": "x", "imag": 2}], "complex128"]
+    assert result == ["[1.0, 2j, 3j]", [{"real": "x", "imag": 2}], "complex128"]
 
 
-def test_whole_numbers_become_floats_where_they_have_a_unit(sandbox):
+def test_whole_numbers_become_floats_unless_annotated_as_integers(sandbox):
     task = sandbox.toolkit(DECLARED, functions=["_whole"])
     result = task.call("_whole", x=1, n=2, sizes=[1, 3], weights=[1], indices=[1])["result"]
-    assert result == ["[1.0, 2]", ["f", "f", "i"]]
+    assert result == ["[1.0, 2.0]", ["f", "f", "f"]]
 
 
 def test_named_methods_share_one_object(sandbox):
@@ -350,3 +350,27 @@ def test_two_processes_install_packages_once(tmp_path):
     first, second = (tmp_path / "calls").read_text().splitlines()
     assert first.startswith("create") and "scipy=1.16" in first
     assert second.startswith("install") and "scipy=1.16" in second and second.endswith(" ase")
+
+
+def test_arguments_arrive_as_annotated_and_nothing_shown_is_lost(shell):
+    shell.write(
+        "lab.py",
+        """
+import numpy as np, numpy.typing as npt, pandas as pd, matplotlib.pyplot as plt
+
+def kinds(a: np.ndarray, b: npt.ArrayLike, c: pd.Series, d: float, e: npt.NDArray[np.int64]):
+    print("WARNING: it did not converge")
+    return [str(a.dtype), str(b.dtype), type(c).__name__, type(d).__name__, str(e.dtype)]
+
+def draw():
+    plt.plot([1, 2])
+""",
+    )
+
+    def call(name, arguments):
+        return shell.run("tools", "call", name, arguments, "--toolkit", "lab.py", "--json").json
+
+    result = call("kinds", '{"a": [1.0], "b": [1], "c": [1], "d": 1.0, "e": [1]}')
+    assert result["value"]["result"] == ["float64", "float64", "Series", "float", "int64"]
+    assert "did not converge" in result["text"]
+    assert len(call("draw", "{}")["images"]) == 1
