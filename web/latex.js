@@ -34,9 +34,10 @@ const alphabet = (first, earlier) => (parser) =>
 const chemistry = (source) =>
   source
     .replaceAll("<=>", "\\rightleftharpoons ")
+    .replaceAll("<->", "\\leftrightarrow ")
     .replaceAll("->", "\\to ")
-    .replace(/\^(\d*[+-])/g, "^{$1}")
-    .replace(/(?<=[A-Za-z)\]])\d+/g, "_{$&}")
+    .replace(/\^(\d*[+-]|\d+)/g, "^{$1}")
+    .replace(/(?<=[A-Za-z)\]])\d+(\.\d+(?!\d*H2O))?/g, "_{$&}")
     .replace(/(?<=[A-Za-z)\]}])[+-](?=\s|$|\()/g, "^{$&}");
 
 // Each reads its arguments from the parser.
@@ -208,6 +209,7 @@ class Parser {
     const rows = [];
     do {
       const cells = [];
+      this.at += /^\[[\d.]+(pt|em|ex|mm)\]|^/.exec(this.source.slice(this.at, this.at + 12))[0].length; // a row's spacing
       do cells.push(math("mtd", this.before("&", "\\\\", "\\end")));
       while (this.take("&"));
       rows.push(math("mtr", cells));

@@ -10,10 +10,10 @@ const markup = new RegExp([
   /\\\[(?<brackets>(?:(?!\\\[)[^]){1,4000}?)\\\]\s*/,
   /(?<environment>\\begin\{(?<name>align\*?|equation\*?)\}(?:(?!\\begin\{[ae])[^]){1,4000}?\\end\{\k<name>\})\s*/,
   /\\\((?<parentheses>(?:(?!\\\()[^]){1,2000}?)\\\)/,
-  // Prices are no formula: "$5 or $6".
-  /(?<!\\)\$(?<dollar>(?:[^$\n\\]|\\.){1,1000})\$(?!\d)(?<!\s\$(?=[\w\\]))/,
+  // Prices and references are no formula: "$5 or $6", "$r1.mass/$r2.mass".
+  /(?<!\\)\$(?!r\d+\.[a-z])(?<dollar>(?:[^$\n\\]|\\.){1,1000})\$(?!\d)(?<!\s\$(?=[\w\\]))/,
   /(?<boxed>\\boxed\{(?:[^{}]|\{(?:[^{}]|\{[^{}]{0,200}\}){0,200}\}){1,500}\})/,
-  /(?<![\w)])\*\*(?<strong>[^\s*][^*\n]{0,500})\*\*/,
+  /(?<![\w)\]|])\*\*(?<strong>[^\s*][^*\n]{0,500})\*\*/,
   /^#{1,6} (?<title>.{1,200})$/,
 ].map((pattern) => pattern.source).join("|"), "gm");
 

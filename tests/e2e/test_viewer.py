@@ -256,6 +256,7 @@ def test_a_formula_is_typeset_whole_or_shown_as_its_source(team, serve, page):
         r"$x^23$": "math(msup(x 2) 3)",
         r"\(\sqrt[3]{a}_i\)": "math(msub(mroot(mrow(a) 3) i))",
         r"\[\sum_a^b\]": "math(munderover(∑ a b))",
+        r"$\ce{O0.5}$": "math(msub(O mrow(0.5)))",
         r"$\ce{Na+}$": "math(mrow(N msup(a mrow(+))))",
         r"$\left.0.5\right|$": "math(mrow(0.5 |))",
         r"$\begin{pmatrix}a\\b\end{pmatrix}$": "math(mrow(( mtable(mtr(mtd(a)) mtr(mtd(b))) )))",
