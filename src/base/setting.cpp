@@ -7,6 +7,7 @@
 #include <toml++/toml.h>
 #include <algorithm>
 
+#include "base/environment.hpp"
 #include "base/text.hpp"
 
 namespace orrery {
@@ -94,6 +95,13 @@ Error Setting::must_be(std::string_view what) const {
 std::string Setting::text() const {
   if (!value.is_string()) throw must_be("text in quotes");
   return std::string(value.get_string());
+}
+
+Path Setting::path(const Path& folder) const {
+  const auto written = text();
+  if (written.starts_with('$')) throw must_be("a path without variables");
+  return written.starts_with("~/") ? Path(environment_variable("HOME")) / written.substr(2)
+                                   : folder / written;
 }
 
 bool Setting::flag() const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <string>
@@ -23,6 +24,8 @@ struct Setting {
   std::vector<Setting> members;  // of a table or an array
 
   std::string text() const;
+  // Relative to `folder`, or with "~/" to the home folder.
+  std::filesystem::path path(const std::filesystem::path& folder) const;
   bool flag() const;
   double number(double least, double most) const;
   std::int64_t integer(std::int64_t least, std::int64_t most) const;

@@ -31,6 +31,10 @@ Question read_question(const AskOptions& options) {
   if (question.text == "-" || (question.text.empty() && !isatty(STDIN_FILENO))) {
     place = "standard input";
     question.text = read_all(STDIN_FILENO, place, max_question_bytes);
+  } else if (std::error_code none; std::filesystem::is_regular_file("/dev/stdin", none)) {
+    notice(
+        "standard input is not read when the question is an argument; --file gives data to the "
+        "tools");
   }
   question.text = trim(decode_text(question.text, place));
   if (question.text.empty()) {

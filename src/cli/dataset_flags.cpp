@@ -23,10 +23,14 @@ void DatasetFlags::add_to(const CommandLine& command) {
   data.add("--no-figures", no_figures, "Leave the figures out, for a text-only baseline");
 }
 
-void DatasetFlags::check_output(const Path& out) const {
-  if (std::error_code absent; equivalent(out, name, absent)) {
+void refuse_replacing(const std::string& dataset, const Path& out) {
+  if (std::error_code absent; is_regular_file(out, absent) && equivalent(out, dataset, absent)) {
     throw bad_input("--out {} would replace the dataset", out.string());
   }
+}
+
+void DatasetFlags::check_output(const Path& out) const {
+  refuse_replacing(name, out);
   const FileWriter trial(out);
 }
 

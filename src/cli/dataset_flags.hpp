@@ -24,4 +24,7 @@ struct DatasetFlags {
   Dataset load(const std::stop_token& stop) const;
 };
 
+// Bad input if `out` is the dataset of that name.
+void refuse_replacing(const std::string& dataset, const Path& out);
+
 }  // namespace orrery

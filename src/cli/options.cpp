@@ -81,7 +81,7 @@ Setting Options::read_configuration() {
   if (config.empty() && !std::filesystem::exists(path)) return {.value = JsonObject()};
   Setting file = parse_toml(read_text(path), path.string());
   using S = const Setting&;
-  const auto folder = [&](S s) { return (path.parent_path() / s.text()).string(); };
+  const auto folder = [&](S s) { return s.path(path.parent_path()).string(); };
   file.read({
       {"orchestrator", [&](S s) { fill(orchestrator, s.text()); }},
       // --recorded names the experts too.

@@ -130,6 +130,7 @@ int write_out(RunsOptions& options) {
   Store store = options.open_store();
   const auto format = options.format ? *options.format : format_for(options.out);
   const Run run = find_run(store, options.run);
+  refuse_replacing(run.title, options.out);
   format == ExportFormat::Html ? server::export_page(store, run, options.out)
   : is_search(run)             ? export_search(store, run, format, options.out)
                                : export_run(store, run, format, options.out);

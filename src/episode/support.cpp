@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/text.hpp"
 #include "grading/answer.hpp"
 
 namespace orrery {
@@ -11,6 +12,16 @@ namespace {
 
 bool is_whole(const Step& step) {
   return step.call && step.delegation()->view != View::SubQuestion;
+}
+
+// Whether one of a tool's outputs, each on a line such as "$r1.energy = 2.33 eV", is `answer`.
+bool has_output(const Step& step, std::string_view answer) {
+  return step.result &&
+         std::ranges::any_of(split(step.finding.answer, '\n'), [&](std::string_view line) {
+           const auto equals = line.find(" = ");
+           return equals != line.npos &&
+                  compare_answers(line.substr(equals + 3), answer, {}) == Agreement::Same;
+         });
 }
 
 Agreement agreement(const State& state, int a, int b) {
@@ -22,23 +33,23 @@ Agreement agreement(const State& state, int a, int b) {
   if (is_whole(first) != is_whole(second) && !state.question.options.empty()) {
     return Agreement::Unknown;
   }
+  if (has_output(first, y) || has_output(second, x)) return Agreement::Same;
   const auto verdict = compare_answers(x, y, {});
   // Two single words that the rules cannot match, such as anatase and rutile, deserve a third.
   const bool are_words = !x.contains(' ') && !y.contains(' ');
   return verdict == Agreement::Unknown && are_words ? Agreement::Different : verdict;
 }
 
-// Whether the step's finding is plainly something other than the submitted answer.
-bool is_beside_the_answer(const State& state, const Step& step) {
-  const auto& answer = state.submission()->answer;
+// Whether the step's finding is the submitted answer, or one of the options that it picks.
+bool gives_the_answer(const State& state, const Step& step) {
+  const auto& [answer, found] = std::tie(state.submission()->answer, step.finding.answer);
   const auto& options = state.question.options;
-  if (is_whole(step) || options.empty()) {
-    return compare_answers(step.finding.answer, answer, state.question) == Agreement::Different;
-  }
-  return std::ranges::all_of(answer, [&](char letter) {
-    return compare_answers(step.finding.answer, options.at(letter - 'A'), {}) ==
-           Agreement::Different;
-  });
+  const auto is = [&](const std::string& text, const Question& question) {
+    return compare_answers(found, text, question) == Agreement::Same || has_output(step, text);
+  };
+  if (is_whole(step) || options.empty()) return is(answer, state.question);
+  return extract_answer(found, state.question) == answer ||
+         std::ranges::any_of(answer, [&](char letter) { return is(options.at(letter - 'A'), {}); });
 }
 
 // The step at the start of a chain of checks.
@@ -108,18 +119,19 @@ CrossCheck cross_check(const State& state) {
                                "come from one model",
                                "differ",
                                "are worded too differently to tell whether they agree",
-                               "agree, but on something other than the answer",
+                               "agree, but on something other than the answer as it is worded",
                                "agree"};
   CrossCheck result{.summary = "no second opinion"};
   for (const int cited : state.submission()->evidence) {
     const Step& step = state.step(cited);
     for (const int other : other_opinions(state, cited)) {
       const auto verdict = agreement(state, cited, other);
+      const bool fits = gives_the_answer(state, step) || gives_the_answer(state, state.step(other));
       const Level level = verdict == Agreement::Different               ? Contradicted
                           : step.source() == state.step(other).source() ? SameModel
                           : verdict == Agreement::Unknown               ? Uncompared
-                          : is_beside_the_answer(state, step)           ? Beside
-                                                                        : Confirmed;
+                          : fits                                        ? Confirmed
+                                                                        : Beside;
       if (level <= best) continue;
       best = level;
       result = {level == Confirmed, fmt::format("steps {} and {} {}", std::min(cited, other),

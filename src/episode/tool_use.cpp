@@ -84,7 +84,9 @@ std::vector<const Tool*> first_tools(const Question& question, const Toolbox& to
     for (const auto& tool : toolbox.tools()) tools.push_back(&tool);
     return tools;
   }
-  tools = toolbox.search(question.text, count);
+  // The user gave them for a reason, which the question's words may not show.
+  if (auto own = toolbox.users_tools(); own.size() <= count) tools = std::move(own);
+  for (const Tool* tool : toolbox.search(question.text, count)) add_once(tools, tool);
   add_once(tools, toolbox.find("execute_code"));
   if (!question.files.empty()) add_once(tools, toolbox.find("read_file"));
   tools.push_back(&search_tool());

@@ -177,8 +177,13 @@ std::expected<Submit, Rejection> read_submit(const Json& json, const State& stat
   const auto given = field(json, "final_answer");
   auto answer = extract_answer(given, state.question);
   const bool is_marked = answer && given.contains("\\boxed");
-  // The field holds nothing but the answer, so an open-ended one needs no marker.
-  if (!answer && state.question.options.empty() && !given.empty()) answer = given;
+  // The field holds nothing but the answer, so an open-ended one needs no marker, and loses no
+  // part.
+  const bool has_parts =
+      is_marked
+          ? given.find("\\boxed") != given.rfind("\\boxed") && !answer->starts_with("(a) ")
+          : (given.contains('\n') || given.contains(". ")) && !lower(given).contains("answer");
+  if (state.question.options.empty() && !given.empty() && (!answer || has_parts)) answer = given;
   if (!answer) return std::unexpected(Rejection{Reason::Incomplete, "final_answer"});
   for (const auto* name : {"reasoning", "would_overturn", "cross_check"}) {
     if (turn.kind != Turn::Kind::Forced && json.as_object().contains(name) &&
@@ -187,7 +192,7 @@ std::expected<Submit, Rejection> read_submit(const Json& json, const State& stat
     }
   }
   Submit submit{.answer = std::move(*answer),
-                .text = is_marked ? given : "",
+                .text = is_marked || has_parts ? given : "",
                 .would_overturn = field(json, "would_overturn"),
                 .cross_check = field(json, "cross_check")};
   const JsonArray& cited = array_at(json, "/evidence_steps");

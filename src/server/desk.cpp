@@ -244,6 +244,7 @@ std::string reply_text(const State& state) {
   const Submit& submit = *state.submission();
   std::string text = state.steps.back().action.reasoning;
   const bool answered = submit.ending == Ending::Answered;
+  if (!answered) text.insert(0, "No answer. ");
   if (!submit.text.empty() && text.empty()) text = submit.text;
   const int quoted = !answered                 ? state.size() - 1
                      : submit.evidence.empty() ? 0

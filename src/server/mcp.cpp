@@ -43,7 +43,7 @@ JsonObject ask(const Json& arguments, const Desk::OnEvent& is_wanted, Desk& desk
   const Answer answer = desk.answer(std::move(query), is_wanted);
   const auto text = reply_text(answer.state);
   return {{"content", JsonArray(1, JsonObject{{"type", "text"}, {"text", text}})},
-          {"isError", false},
+          {"isError", answer.state.submission()->ending != Ending::Answered},
           {"structuredContent", JsonObject{{"answer", answer.state.submission()->answer},
                                            {"reply", text},
                                            {"cost_usd", answer.cost.usd()},

@@ -12,7 +12,7 @@ namespace {
 using S = const Setting&;
 
 Path existing_path(S setting, const ToolSources& sources) {
-  const Path path = sources.configuration_folder / setting.text();
+  const Path path = setting.path(sources.configuration_folder);
   if (!exists(path)) throw bad_input("{}: there is no {}", setting.place, path.string());
   return absolute(path).lexically_normal();
 }

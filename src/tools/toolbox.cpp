@@ -1,6 +1,7 @@
 #include "tools/toolbox.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 #include "base/hash.hpp"
 #include "base/text.hpp"
@@ -97,6 +98,14 @@ Toolbox::Toolbox(const ToolSources& sources, const std::stop_token& stop) {
 }
 
 const std::vector<Tool>& Toolbox::tools() const { return contents_->tools; }
+
+std::vector<const Tool*> Toolbox::users_tools() const {
+  std::vector<const Tool*> own;
+  for (const auto& [tool, origin] : std::views::zip(contents_->tools, contents_->origins)) {
+    if (!contents_->sources[origin.source].is_ours) own.push_back(&tool);
+  }
+  return own;
+}
 
 const Tool* Toolbox::find(std::string_view name) const {
   const auto found = contents_->index_by_name.find(name);

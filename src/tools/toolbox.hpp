@@ -41,6 +41,8 @@ class Toolbox {
   Toolbox(const ToolSources& sources, const std::stop_token& stop);
 
   const std::vector<Tool>& tools() const;
+  // Those of the user's own toolkits and servers.
+  std::vector<const Tool*> users_tools() const;
   // Null if there is none of that name.
   const Tool* find(std::string_view name) const;
   // Says that there is no tool of that name, and which are nearest to it.

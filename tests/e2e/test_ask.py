@@ -1,6 +1,7 @@
 """The orchestrator's episode, through `orrery ask`."""
 
 import io
+import json
 import os
 import pty
 
@@ -105,6 +106,7 @@ def test_a_cross_check_takes_another_model(team, second, checked):
     ("first", "second", "answer"),
     [
         ("2.33 eV", "2.33 eV", "9.9 eV"),
+        ("anatase", "anatase", "rutile"),
         ("I could not read the axis of the figure", "2.33 eV", "2.33 eV"),
     ],
 )
@@ -251,3 +253,28 @@ def test_a_terminal_gets_colour(team, env, coloured):
     assert (b"\x1b[1mAnswer:" in os.read(ours, 4096)) is coloured
     os.close(ours)
     os.close(theirs)
+
+
+def test_one_of_a_tools_outputs_can_bear_an_expert_out(team):
+    call = {"action": "call_tool", "tool": "photon_convert", "arguments": {"wavelength": 532}}
+    team.replies["alpha"] = finding("2.33 eV")
+    team.replies["lead"] = [json.dumps(call), delegate(checks=1), submit("2.33 eV")]
+    assert team.ask().json["cross_check"] == "steps 1 and 2 agree"
+
+
+@pytest.mark.parametrize("answer", [r"\boxed{3 m/s} and so \boxed{9 J}", "v = 3 m/s\nE = 9 J"])
+def test_no_part_of_a_submitted_answer_is_lost(team, answer):
+    team.replies["lead"] = by_turn(delegate(), submit(final_answer=answer))
+    assert team.ask().json["answer"] == answer
+
+
+def test_the_users_own_tools_are_shown_whatever_the_question(team):
+    team.shell.write("lab.py", 'def zyx(reading: float):\n    """Our fudge."""\n')
+    team.ask("--toolkit", "lab.py")
+    assert "zyx" in team.seen("lead")[0].text
+
+
+def test_a_configured_path_may_begin_at_home(team):
+    team.configure(top='store = "~/kept"')
+    team.ask()
+    assert (team.shell.folder / "kept/orrery.sqlite").exists()

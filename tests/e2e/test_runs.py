@@ -175,3 +175,10 @@ def test_exported_text_stays_text(team):
     assert (first["id"], first["answer"]) == ('\'=HYPERLINK("0"),x', "-3")
     markdown = team.shell.run("runs", "export", "last", "--format", "markdown").out
     assert r"| a\|b |" in markdown and r"\<script\>" in markdown
+
+
+def test_an_export_never_replaces_the_runs_dataset(team):
+    team.dataset(1)
+    team.eval()
+    said = team.shell.run("runs", "export", "last", "--out", "data.jsonl", status=2).err
+    assert "replace the dataset" in said
