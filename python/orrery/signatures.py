@@ -6,7 +6,6 @@ import datetime
 import enum
 import inspect
 import pathlib
-import re
 import sys
 import types
 import typing
@@ -205,7 +204,7 @@ def with_complex_numbers(value: Any) -> Any:
 
 
 def with_floats(value: Any) -> Any:
-    """JSON writes 1.0 as 1, and an array of integers truncates what is stored in it."""
+    """A model may write 1 for 1.0, and an array of integers truncates what is stored in it."""
     if isinstance(value, list):
         return [with_floats(item) for item in value]
     return float(value) if type(value) is int else value
@@ -229,7 +228,7 @@ def to_python(value: Any, hint: Any) -> Any:
         return kind(**members) if fields else members
     if isinstance(value, list):
         if kind is np.ndarray:
-            real = not re.search("int|bool", str(arguments[1:]))
+            real = np.dtype[np.float64] in arguments
             return np.array(with_complex_numbers(with_floats(value) if real else value))
         if kind is tuple and len(arguments) == len(value) and ... not in arguments:
             return tuple(map(to_python, value, arguments))
@@ -240,8 +239,6 @@ def to_python(value: Any, hint: Any) -> Any:
         return kind(value)
     if isinstance(value, str) and kind in (datetime.date, datetime.datetime):
         return kind.fromisoformat(value)
-    if kind is float:
-        return with_floats(value)
     return int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
 
 

@@ -21,6 +21,7 @@ bool needs_escapes(std::string_view text) {
 }
 
 struct Writer {
+  WholeFloats floats = WholeFloats::Bare;
   std::string out;
   boost::json::serializer scalars;
   std::array<char, 4096> piece;
@@ -63,7 +64,11 @@ struct Writer {
       scalar(&value);
     } else if (std::isfinite(value.get_double())) {
       // Boost.JSON would write 0.05 as 5E-2, which people and models both read badly.
-      out.append(piece.data(), fmt::format_to(piece.data(), FMT_COMPILE("{}"), value.get_double()));
+      const std::string_view digits(
+          piece.data(), fmt::format_to(piece.data(), FMT_COMPILE("{}"), value.get_double()));
+      out += digits;
+      if (floats == WholeFloats::WithPoint && digits.find_first_of(".e") == digits.npos)
+        out += ".0";
     } else {
       out += "null";
     }
@@ -96,8 +101,9 @@ std::expected<Json, std::string> parse_python_json(std::string_view text) {
   });
 }
 
-std::string dump_json(const Json& value) {
+std::string dump_json(const Json& value, WholeFloats floats) {
   Writer writer;
+  writer.floats = floats;
   writer.write(value, max_json_depth);
   return std::move(writer.out);
 }

@@ -24,7 +24,8 @@ std::expected<Json, std::string> parse_json(std::string_view text);
 std::expected<Json, std::string> parse_python_json(std::string_view text);
 
 // Compact, with numbers in their shortest exact form.
-std::string dump_json(const Json& value);
+enum class WholeFloats { Bare, WithPoint };  // 1 or 1.0, which Python tells apart
+std::string dump_json(const Json& value, WholeFloats floats = WholeFloats::Bare);
 
 // Readers for documents that others wrote, where anything may be missing or of another type.
 // `pointer` is a JSON Pointer such as "/choices/0/message". What is not there reads as null or

@@ -53,7 +53,8 @@ std::string canonical_gold(const Gold& gold) {
   auto text = as_text(gold.answer);
   if (gold.kind == AnswerKind::Text) return text;
   if (lower(text) == "true" || lower(text) == "false") return lower(text);
-  return parse_json(text).transform(dump_json).value_or(text);
+  const auto json = parse_json(text);
+  return json ? dump_json(*json) : text;
 }
 
 std::string hash_of(const std::vector<Item>& items) {

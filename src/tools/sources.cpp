@@ -102,7 +102,8 @@ void ask_for_tools(Source& source, const Limits& limits, const std::stop_token& 
 
 Source python_source(std::shared_ptr<const PythonHost> host, std::string name) {
   const auto connect = [host = std::move(host)](const Placement& placement) {
-    return mcp::stdio_channel(host->start(placement.workspace(), placement.seed, placement.stop));
+    return mcp::stdio_channel(host->start(placement.workspace(), placement.seed, placement.stop),
+                              WholeFloats::WithPoint);
   };
   return {.kind = Source::Kind::Python, .name = std::move(name), .connect = connect};
 }

@@ -120,13 +120,13 @@ def test_complex_numbers_are_rebuilt_only_where_annotated(sandbox):
     z = {"real": 0, "imag": 2}
     task = sandbox.toolkit(DECLARED, functions=["_either"])
     result = task.call("_either", z=[1, z, "3j"], raw=[z | {"real": "x"}], a=[[1, z]])["result"]
-    assert result == ["[1.0, 2j, 3j]", [{"real": "x", "imag": 2}], "complex128"]
+    assert result == ["[1, 2j, 3j]", [{"real": "x", "imag": 2}], "complex128"]
 
 
-def test_whole_numbers_become_floats_unless_annotated_as_integers(sandbox):
+def test_whole_numbers_become_floats_where_they_have_a_unit(sandbox):
     task = sandbox.toolkit(DECLARED, functions=["_whole"])
     result = task.call("_whole", x=1, n=2, sizes=[1, 3], weights=[1], indices=[1])["result"]
-    assert result == ["[1.0, 2.0]", ["f", "f", "f"]]
+    assert result == ["[1.0, 2]", ["f", "f", "i"]]
 
 
 def test_named_methods_share_one_object(sandbox):
@@ -370,7 +370,7 @@ def draw():
     def call(name, arguments):
         return shell.run("tools", "call", name, arguments, "--toolkit", "lab.py", "--json").json
 
-    result = call("kinds", '{"a": [1.0], "b": [1], "c": [1], "d": 1.0, "e": [1]}')
+    result = call("kinds", '{"a": [1.0], "b": [1e7], "c": [1], "d": 1.0, "e": [1]}')
     assert result["value"]["result"] == ["float64", "float64", "Series", "float", "int64"]
     assert "did not converge" in result["text"]
     assert len(call("draw", "{}")["images"]) == 1

@@ -46,7 +46,8 @@ class Channel {
                                             const std::stop_token& stop) = 0;
 };
 
-std::unique_ptr<Channel> stdio_channel(std::unique_ptr<Worker> worker);
+std::unique_ptr<Channel> stdio_channel(std::unique_ptr<Worker> worker,
+                                       WholeFloats floats = WholeFloats::Bare);
 std::unique_ptr<Channel> http_channel(std::string url, std::map<std::string, std::string> headers);
 
 // "Name: value", with a value that is not plain ASCII in base64.

@@ -12,11 +12,12 @@ Failure to_failure(const WorkerFailure& failure) {
 
 class StdioChannel : public Channel {
  public:
-  explicit StdioChannel(std::unique_ptr<Worker> worker) : worker_(std::move(worker)) {}
+  StdioChannel(std::unique_ptr<Worker> worker, WholeFloats floats)
+      : worker_(std::move(worker)), floats_(floats) {}
 
   std::expected<Json, Failure> send(const Exchange& exchange,
                                     const std::stop_token& stop) override {
-    worker_->send(dump_json(exchange.message));
+    worker_->send(dump_json(exchange.message, floats_));
     const Json& id = json_at(exchange.message, "/id");
     if (id.is_null()) return Json();
     const auto start = Clock::now();
@@ -52,12 +53,13 @@ class StdioChannel : public Channel {
   }
 
   std::unique_ptr<Worker> worker_;
+  WholeFloats floats_;
 };
 
 }  // namespace
 
-std::unique_ptr<Channel> stdio_channel(std::unique_ptr<Worker> worker) {
-  return std::make_unique<StdioChannel>(std::move(worker));
+std::unique_ptr<Channel> stdio_channel(std::unique_ptr<Worker> worker, WholeFloats floats) {
+  return std::make_unique<StdioChannel>(std::move(worker), floats);
 }
 
 }  // namespace orrery::mcp
