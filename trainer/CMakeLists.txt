@@ -47,15 +47,17 @@ if(EXISTS ${torch}/lib/libtorch_cuda.so)
   # It registers its kernels when it is loaded, whether or not the program names any of it.
   target_link_libraries(orrery-trainer PRIVATE
     -Wl,--no-as-needed ${torch}/lib/libtorch_cuda.so ${torch}/lib/libc10_cuda.so)
-  # pip's NVIDIA packages and Triton have between them all the headers that NCCL's group needs.
+  # pip's NVIDIA packages and Triton have the headers that NCCL's group needs, except that those of
+  # CUDA 13 lack nv/target.
   file(GLOB cuda_folders ${torch}/../nvidia/*/include ${torch}/../triton/backends/nvidia/include
     ${torch}/targets/*/include)
   find_path(NCCL_HEADERS nccl.h HINTS ${cuda_folders} ${torch}/include)
   find_path(CUDA_HEADERS crt/host_config.h HINTS ${cuda_folders} PATHS /usr/local/cuda/include)
-  if(NCCL_HEADERS AND CUDA_HEADERS)
+  find_path(CCCL_HEADERS nv/target HINTS ${cuda_folders} PATHS /usr/local/cuda/include)
+  if(NCCL_HEADERS AND CUDA_HEADERS AND CCCL_HEADERS)
     target_compile_definitions(orrery-trainer PRIVATE USE_C10D_NCCL)
     target_include_directories(orrery-trainer SYSTEM PRIVATE
-      ${cuda_folders} ${NCCL_HEADERS} ${CUDA_HEADERS})
+      ${cuda_folders} ${NCCL_HEADERS} ${CUDA_HEADERS} ${CCCL_HEADERS})
   else()
     message(WARNING "The headers of NCCL or CUDA were not found: the trainer will use one GPU only.")
   endif()

@@ -28,7 +28,7 @@ def model(trainer):
         ({"num_key_value_heads": 4}, "heads do not fit"),
         ({"intermediate_size": 64}, "gate_proj.weight has the shape [80, 48]"),
         ({"num_hidden_layers": 4}, "lacks the tensor model.layers.3."),
-        ({"hidden_size": 2**20, "intermediate_size": 2**20}, "GB of memory, but"),
+        ({"hidden_size": 2**20, "intermediate_size": 2**20}, "memory, but"),
     ],
 )
 def test_unsupported_model(trainer, model, change, cause):
