@@ -166,6 +166,14 @@ std::string_view correction_in(std::string_view after) {
   return take_phrase(rest, cues) && !starts_with_phrase(rest, comments) ? rest : "";
 }
 
+// Whether a later sentence begins "Correction:" and comes to another number.
+bool is_withdrawn(std::string_view after) {
+  const auto at = std::min(find_phrase(after, "correction:|correction**"), after.size());
+  const auto before = after.substr(0, at);
+  return before.substr(0, before.find_last_not_of("* ") + 1).ends_with('\n') &&
+         std::ranges::any_of(after.substr(at), is_digit);
+}
+
 std::string marked_answer(std::string_view said) {
   const auto marks = find_marks(said);
   for (const auto& mark : marks) {
@@ -176,7 +184,9 @@ std::string marked_answer(std::string_view said) {
         std::ranges::count(plain, ' ') > 3 && is_letter(peek(plain)) && has_prose(plain);
     const bool comment = starts_with_phrase(plain, comments) || (wordy && &mark != &marks.back());
     if (text.empty() || (comment && mark.kind > Mark::Kind::Label)) continue;
-    const auto corrected = correction_in(said.substr(std::min(mark.end, said.size())));
+    const auto after = said.substr(std::min(mark.end, said.size()));
+    const auto corrected = correction_in(after);
+    if (corrected.empty() && is_withdrawn(after)) return "";
     return std::string(corrected.empty() ? text : corrected);
   }
   return "";

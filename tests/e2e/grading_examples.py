@@ -129,6 +129,7 @@ QUANTITIES = [
     ("12 g", [r"\boxed{12\ \text{g C}}", "0.012 kg Mg"], ["24 g C", "12 mol C"]),
     ("20.4 m",
      ["Answer: The height is given by:\n\n$$h = v^2/2g$$\n\nSubstituting, h = 20.4 m.",
+      "Answer: 40.8 m\n\n**Correction:** I dropped a half. The height is 20.4 m.",
       "## Final Answer\n\n> 20.4 m", '{"answer": "2040", "units": "cm"}'],
      ["Answer: The heights are:\n\nh = 20.4 m\nh = 3 m"]),
     ("0.76%", ["0.76 wt%"], ["76 wt%"]),
