@@ -37,6 +37,16 @@ def save_figure(figure: Any) -> str:
     return name
 
 
+def open_figures() -> list[Any]:
+    """What has been drawn with pyplot, which then forgets it."""
+    plots = sys.modules.get("matplotlib.pyplot")
+    if not plots:
+        return []
+    figures = [plots.figure(number) for number in plots.get_fignums()]
+    plots.close("all")
+    return figures
+
+
 def into_workspace(text: str) -> str:
     """A file that a tool wrote to /tmp or beside its own code would be lost: bring it in."""
     if not os.path.isfile(text) or os.stat(text).st_dev != os.stat("/").st_dev:

@@ -10,7 +10,7 @@ import traceback
 from typing import Any
 
 from orrery import ToolError
-from orrery.results import encode, reported_failure
+from orrery.results import encode, open_figures, reported_failure
 from orrery.seeding import seed_generators
 from orrery.toolkit import Toolkit
 
@@ -60,16 +60,6 @@ def explain(error: BaseException, roots: list[str]) -> str:
     return text
 
 
-def open_figures() -> list[Any] | None:
-    """What a function that returns nothing has drawn. Pyplot forgets them."""
-    plots = sys.modules.get("matplotlib.pyplot")
-    if not plots or not plots.get_fignums():
-        return None
-    figures = [plots.figure(number) for number in plots.get_fignums()]
-    plots.close("all")
-    return figures
-
-
 def failure(text: str) -> Json:
     return {"content": [{"type": "text", "text": text}], "isError": True}
 
@@ -99,7 +89,7 @@ class Worker:
         try:
             with contextlib.redirect_stdout(printed), contextlib.chdir(self.workspace):
                 returned = self.toolkit.call(name, params.get("arguments") or {})
-            value = encode(open_figures() if returned is None else returned)
+            value = encode((open_figures() or None) if returned is None else returned)
         except BaseException as error:
             return failure(explain(error, self.task["roots"]))
         if reason := reported_failure(value):

@@ -110,7 +110,7 @@ std::string dump_json(const Json& value, WholeFloats floats) {
 
 const Json& json_at(const Json& value, std::string_view pointer) {
   static const Json missing;
-  // Most pointers name one member, which takes a third of the time without the general reader.
+  // Most pointers name one member, which is quicker to find without the general reader.
   if (value.is_object() && pointer.find_last_of("/~") == 0) {
     const Json* member = value.get_object().if_contains(pointer.substr(1));
     return member ? *member : missing;

@@ -19,8 +19,7 @@ Money Purse::left() const {
 
 Money Purse::cap_for(Shard shard) const {
   Money for_others = paid_by_run(store, run.id);
-  for (const auto& id : ids_of(shard))
-    for_others = for_others - paid_for_question(store, run.id, id);
+  for (const auto& id : ids_of(shard)) for_others -= paid_for_question(store, run.id, id);
   return std::min(budget, for_others + Money{budget.nanos / shard.count});
 }
 

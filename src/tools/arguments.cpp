@@ -225,10 +225,10 @@ class Binder {
   }
 
   static std::string wanted(const Slot& slot) {
-    auto text = "give " + slot.schema.kinds();
     if (const Json& choices = json_at(slot.schema.json(), "/enum"); choices.is_array()) {
       return "give one of " + summary(choices, 200);
     }
+    auto text = "give " + slot.schema.kinds();
     if (!slot.type.empty()) text += fmt::format(" of type {}", slot.type);
     return slot.unit.empty() ? text : fmt::format("{} in {}", text, slot.unit);
   }

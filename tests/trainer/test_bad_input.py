@@ -8,7 +8,9 @@ import pytest
 import torch
 from random_models import search_samples, write_image
 from safetensors.torch import save_file
-from trainer_oracle import write_random_adapter, write_samples
+from trainer_oracle import DEVICE, write_random_adapter, write_samples
+
+MEMORY = "GPU memory" if DEVICE == "cuda" else "memory"
 
 
 @pytest.fixture
@@ -28,7 +30,7 @@ def model(trainer):
         ({"num_key_value_heads": 4}, "heads do not fit"),
         ({"intermediate_size": 64}, "gate_proj.weight has the shape [80, 48]"),
         ({"num_hidden_layers": 4}, "lacks the tensor model.layers.3."),
-        ({"hidden_size": 2**20, "intermediate_size": 2**20}, "memory, but"),
+        ({"hidden_size": 2**20, "intermediate_size": 2**20}, f"GB of {MEMORY}, but"),
     ],
 )
 def test_unsupported_model(trainer, model, change, cause):

@@ -60,6 +60,38 @@ class RootSearch {
   const RealFunction& function_;
 };
 
+std::vector<double> roots_on(const RealFunction& function, const std::vector<double>& grid) {
+  std::vector<double> heights(grid.size());
+  std::ranges::transform(grid, heights.begin(), function);
+  require(std::ranges::any_of(heights, [](double y) { return std::abs(y) > 0; }),
+          "the function is zero or undefined throughout the range");
+  RootSearch search(function);
+  const std::size_t last = grid.size() - 1;
+  for (std::size_t at = 0; at <= last; ++at) {
+    const double y = heights[at];
+    const double before = at > 0 ? heights[at - 1] : NAN;
+    const double after = at < last ? heights[at + 1] : NAN;
+    // A stretch of zeros is rounding or underflow, unless it surrounds zero itself.
+    const bool is_alone = y == 0 && before != 0 && after != 0;
+    if (is_alone || (y == 0 && grid[at] == 0)) search.add(grid[at]);
+    // A root such as pi at an end of the range may lie a rounding error outside it.
+    if ((at == 0 || at == last) && std::abs(y) < 1e-11 * std::abs(at == 0 ? after : before)) {
+      if (y != 0 && std::abs(grid[at]) < 1e44) search.add(grid[at]);
+    }
+    if ((y < 0 && after > 0) || (y > 0 && after < 0)) search.look_between(grid[at], grid[at + 1]);
+    if (at < last && std::isnan(y) != std::isnan(after) && y != 0 && after != 0) {
+      const double inside = grid[at + std::isnan(y)];
+      search.look_between(inside, edge_of_domain(function, inside, grid[at + std::isnan(after)]));
+    }
+    if (y != 0 && before / y > 1 && after / y >= 1 && std::max(before / y, after / y) > 1.001 &&
+        std::isfinite(before)) {
+      search.look_into_dip(grid[at - 1], grid[at + 1], before);
+    }
+  }
+  std::ranges::sort(search.roots);
+  return search.roots;
+}
+
 // Where its denominators change sign.
 std::vector<double> poles_of(const Syntax& formula, const std::string& variable,
                              const Variables& values, const std::vector<double>& grid) {
@@ -183,38 +215,6 @@ std::vector<double> roots_of(const Syntax& formula, const std::string& variable,
                above = std::ranges::upper_bound(grid, pole + margin);
     if (below != grid.begin()) search.look_between(*std::prev(below), pole - margin);
     if (above != grid.end()) search.look_between(pole + margin, *above);
-  }
-  std::ranges::sort(search.roots);
-  return search.roots;
-}
-
-std::vector<double> roots_on(const RealFunction& function, const std::vector<double>& grid) {
-  std::vector<double> heights(grid.size());
-  std::ranges::transform(grid, heights.begin(), function);
-  require(std::ranges::any_of(heights, [](double y) { return std::abs(y) > 0; }),
-          "the function is zero or undefined throughout the range");
-  RootSearch search(function);
-  const std::size_t last = grid.size() - 1;
-  for (std::size_t at = 0; at <= last; ++at) {
-    const double y = heights[at];
-    const double before = at > 0 ? heights[at - 1] : NAN;
-    const double after = at < last ? heights[at + 1] : NAN;
-    // A stretch of zeros is rounding or underflow, unless it surrounds zero itself.
-    const bool is_alone = y == 0 && before != 0 && after != 0;
-    if (is_alone || (y == 0 && grid[at] == 0)) search.add(grid[at]);
-    // A root such as pi at an end of the range may lie a rounding error outside it.
-    if ((at == 0 || at == last) && std::abs(y) < 1e-11 * std::abs(at == 0 ? after : before)) {
-      if (y != 0 && std::abs(grid[at]) < 1e44) search.add(grid[at]);
-    }
-    if ((y < 0 && after > 0) || (y > 0 && after < 0)) search.look_between(grid[at], grid[at + 1]);
-    if (at < last && std::isnan(y) != std::isnan(after) && y != 0 && after != 0) {
-      const double inside = grid[at + std::isnan(y)];
-      search.look_between(inside, edge_of_domain(function, inside, grid[at + std::isnan(after)]));
-    }
-    if (y != 0 && before / y > 1 && after / y >= 1 && std::max(before / y, after / y) > 1.001 &&
-        std::isfinite(before)) {
-      search.look_into_dip(grid[at - 1], grid[at + 1], before);
-    }
   }
   std::ranges::sort(search.roots);
   return search.roots;

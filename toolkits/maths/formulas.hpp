@@ -28,9 +28,8 @@ RealFunction function_of(const Expression& expression);
 
 // Rising points from `lower` to `upper`, which also crowd towards zero, down to 1e-45.
 std::vector<double> search_grid(double lower, double upper);
-// Those that the grid reveals, at most 100, whether the function crosses zero or touches it.
-std::vector<double> roots_on(const RealFunction& function, const std::vector<double>& grid);
-// The same for a formula, and also those that lie close beside its poles.
+// Those that the grid reveals or that lie close beside a pole, at most 100, whether the formula
+// crosses zero or touches it.
 std::vector<double> roots_of(const Syntax& formula, const std::string& variable,
                              const Variables& values, const std::vector<double>& grid);
 

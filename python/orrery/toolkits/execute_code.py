@@ -16,7 +16,7 @@ import traceback
 from typing import IO, Any
 
 from orrery import ToolError
-from orrery.results import encode, save_figure
+from orrery.results import encode, open_figures, save_figure
 from orrery.seeding import seed_generators
 from orrery.survey import TABLE
 
@@ -57,10 +57,8 @@ def _run(tree: ast.Module) -> dict[str, Any]:
     figures: list[str] = []
 
     def show(*_: Any, **__: Any) -> None:
-        if plots := sys.modules.get(PYPLOT):
-            with contextlib.chdir(workspace):
-                figures.extend(save_figure(plots.figure(n)) for n in plots.get_fignums())
-            plots.close("all")
+        with contextlib.chdir(workspace):
+            figures.extend(map(save_figure, open_figures()))
 
     if PYPLOT in sys.modules:
         vars(sys.modules[PYPLOT])["show"] = show
